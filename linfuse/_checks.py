@@ -1,0 +1,52 @@
+"""Argument checks whose errors name the argument."""
+
+from numbers import Integral
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats = NDArray[np.float64]
+Indices = NDArray[np.intp]
+
+
+def finite_array(value: ArrayLike, name: str, ndim: int | None = None) -> Floats:
+    """Return `value` as a non-empty array of finite floats."""
+    try:
+        array = np.asarray(value, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{name} must hold real numbers in a regular array.") from error
+    if array.size == 0 or ndim not in (None, array.ndim):
+        wanted = {None: "a non-empty array", 0: "one number"}.get(
+            ndim, f"a non-empty {ndim}-D array"
+        )
+        raise ValueError(f"{name} must be {wanted}, got shape {array.shape}.")
+    if not np.isfinite(array).all():
+        raise ValueError(f"{name} must be finite, got NaN or infinity.")
+    return array
+
+
+def non_negative(value: ArrayLike, name: str, ndim: int) -> Floats:
+    """Return `value` as a non-empty array of finite floats, none below zero."""
+    array = finite_array(value, name, ndim)
+    if array.min() < 0:
+        raise ValueError(f"{name} must not be negative, got {array.min():g}.")
+    return array
+
+
+def whole_number(value: object, name: str, least: int = 1) -> int:
+    """Return `value` as an int of at least `least`."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise ValueError(f"{name} must be a whole number of at least {least}, got {value!r}.")
+    return int(value)
+
+
+def row_weights(sample_weight: ArrayLike | None, n_rows: int) -> Floats:
+    """Return one non-negative weight a row, not all zero."""
+    if sample_weight is None:
+        return np.ones(n_rows)
+    weights = non_negative(sample_weight, "sample_weight", 1)
+    if len(weights) != n_rows:
+        raise ValueError(f"sample_weight has {len(weights)} entries for {n_rows} rows.")
+    if not weights.any():
+        raise ValueError("sample_weight must not be all zero.")
+    return weights

@@ -1,0 +1,29 @@
+"""The small data sets that the book uses. Its data page credits their makers."""
+
+import hashlib
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.datasets import load_wine
+
+from linfuse._checks import Floats
+
+_DATA = Path(__file__).parent / "data"
+EXAMPLES = Path(__file__).parent / "examples"
+
+
+def load(name: str) -> tuple[Floats, NDArray[Any]]:
+    """Return the features and labels of a bundled set, after verifying its checksum."""
+    if name == "wine":
+        return load_wine(return_X_y=True)
+    lines = map(str.split, (_DATA / "SHA256SUMS").read_text().splitlines())
+    checksums = {file.removesuffix(".csv.xz"): checksum for checksum, file in lines}
+    if name not in checksums:
+        raise ValueError(f"name must be one of {[*checksums, 'wine']}, got {name!r}.")
+    path = _DATA / f"{name}.csv.xz"
+    if hashlib.sha256(path.read_bytes()).hexdigest() != checksums[name]:
+        raise ValueError(f"{path} does not match its checksum. Reinstall linfuse.")
+    table = pd.read_csv(path)
+    return table.iloc[:, :-1].to_numpy(dtype=float), table["label"].to_numpy()

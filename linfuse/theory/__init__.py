@@ -1,0 +1,1 @@
+"""The model of the two papers, as pure functions of arrays."""

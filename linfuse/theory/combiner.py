@@ -1,0 +1,148 @@
+"""The added error of a linear combiner (Fumera and Roli, 2002)."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from linfuse._checks import Floats, finite_array, non_negative, whole_number
+from linfuse.theory.simplex import minimize_quadratic
+
+_ROUNDING = 1e-9
+
+
+class WorstCase(NamedTuple):
+    """The largest gain from weighting, and how many best members it takes."""
+
+    gain: float
+    n_best: int
+
+
+def added_error(
+    errors: ArrayLike, weights: ArrayLike | None = None, correlation: ArrayLike | None = None
+) -> float:
+    """Return the expected added error of a weighted average of classifiers.
+
+    This is Fumera and Roli's Eq. 9 with each pair of members counted once.
+
+    Parameters
+    ----------
+    errors : array-like of shape (members,)
+        Each member's error above the Bayes error, as a fraction.
+    weights : array-like of shape (members,), optional
+        Non-negative and summing to one. Equal by default.
+    correlation : array-like of shape (members, members), optional
+        A valid correlation matrix of the estimation errors. Uncorrelated by default.
+
+    Examples
+    --------
+    >>> round(added_error([0.04, 0.09], [0.75, 0.25], [[1, 0.25], [0.25, 1]]), 6)
+    0.03375
+    """
+    matrix = _error_matrix(errors, correlation)
+    size = len(matrix)
+    w = np.full(size, 1 / size) if weights is None else non_negative(weights, "weights", 1)
+    if len(w) != size:
+        raise ValueError(f"weights has {len(w)} entries for {size} errors.")
+    if abs(w.sum() - 1) > 1e-5:
+        raise ValueError(f"weights must sum to one, got {w.sum():g}.")
+    return max(float(w @ matrix @ w), 0.0)
+
+
+def optimal_weights(errors: ArrayLike, correlation: ArrayLike | None = None) -> Floats:
+    """Return the non-negative weights, summing to one, with the least added error.
+
+    Perfect members share all the weight. A singular correlation matrix can have many
+    optima, of which one is returned.
+
+    Parameters
+    ----------
+    errors, correlation : array-like
+        As for `added_error`.
+
+    Examples
+    --------
+    >>> optimal_weights([0.02, 0.04, 0.08]).round(3)
+    array([0.571, 0.286, 0.143])
+    """
+    return minimize_quadratic(_error_matrix(errors, correlation))
+
+
+def weighting_gain(errors: ArrayLike, correlation: ArrayLike | None = None) -> float:
+    """Return the added error of the simple average minus that of the best weights.
+
+    Parameters
+    ----------
+    errors, correlation : array-like
+        As for `added_error`.
+
+    Examples
+    --------
+    >>> round(weighting_gain([0.02, 0.04, 0.08]), 6)
+    0.004127
+    """
+    matrix = _error_matrix(errors, correlation)
+    weights = minimize_quadratic(matrix)
+    return max(float(matrix.mean() - weights @ matrix @ weights), 0.0)
+
+
+def worst_case_gain(n_members: int, best: float, worst: float) -> WorstCase:
+    """Return the most that weighting can gain on uncorrelated members.
+
+    Parameters
+    ----------
+    n_members : int
+        The size of the ensemble. A lone member gains nothing.
+    best, worst : float
+        The least and the greatest added error among the members.
+
+    Returns
+    -------
+    gain : float
+        The largest `weighting_gain` of any such ensemble.
+    n_best : int
+        How many members equal the best in that ensemble; the others equal the worst.
+        On a tie, the smaller count.
+
+    Examples
+    --------
+    >>> gain, n_best = worst_case_gain(5, best=0.10, worst=0.35)
+    >>> round(gain, 6), n_best
+    (0.015, 2)
+    """
+    n = whole_number(n_members, "n_members")
+    a, b = float(non_negative(best, "best", 0)), float(non_negative(worst, "worst", 0))
+    if a > b:
+        raise ValueError(f"best must not exceed worst, got best={a:g} and worst={b:g}.")
+    if n == 1 or a == b:
+        return WorstCase(0.0, 1)
+
+    def gain(k: int) -> float:
+        return k * (n - k) * (b - a) ** 2 / (n**2 * (k * b + (n - k) * a))
+
+    # The gain is concave in k, so the best count is next to the continuous peak.
+    below = max(1, math.floor(n * math.sqrt(a) / (math.sqrt(a) + math.sqrt(b))))
+    n_best = below + 1 if gain(below + 1) > gain(below) * (1 + 1e-12) else below
+    return WorstCase(gain(n_best), n_best)
+
+
+def _error_matrix(errors: ArrayLike, correlation: ArrayLike | None) -> Floats:
+    variances = non_negative(errors, "errors", 1)
+    if correlation is None:
+        return np.diag(variances)
+    rho = finite_array(correlation, "correlation", 2)
+    size = len(variances)
+    if rho.shape != (size, size):
+        raise ValueError(f"correlation must have shape {(size, size)}, got {rho.shape}.")
+    if abs(rho - rho.T).max() > _ROUNDING:
+        raise ValueError("correlation must be symmetric.")
+    if abs(np.diag(rho) - 1).max() > _ROUNDING:
+        raise ValueError(f"correlation must have ones on its diagonal, got {np.diag(rho)}.")
+    least = np.linalg.eigvalsh(rho)[0]
+    if least < -_ROUNDING:
+        raise ValueError(
+            "correlation must be positive semidefinite: no errors can be correlated like "
+            f"this (its least eigenvalue is {least:.3g})."
+        )
+    return rho * np.outer(np.sqrt(variances), np.sqrt(variances))

@@ -1,0 +1,59 @@
+"""Minimising over the simplex: weights that are non-negative and sum to one."""
+
+from itertools import combinations
+
+import numpy as np
+from scipy.optimize import nnls
+
+from linfuse._checks import Floats
+
+
+def minimize_quadratic(matrix: Floats) -> Floats:
+    """Return the weights that minimise w'Sw, for a positive semidefinite S.
+
+    With A'A = S, the non-negative u that minimises |Au|^2 + (sum(u) - 1)^2 is a multiple
+    of the optimum. Non-negative least squares finds it in finitely many steps and needs
+    no inverse, so S may be singular.
+    """
+    spread = np.sqrt(np.diag(matrix))
+    if not spread.all():
+        return (spread == 0) / np.count_nonzero(spread == 0)
+    # A unit diagonal keeps members of very different quality equally well resolved.
+    values, vectors = np.linalg.eigh(matrix / spread / spread[:, None])
+    root = np.sqrt(values.clip(min=0))[:, None] * vectors.T
+    unscale = spread.min() / spread
+    target = np.append(np.zeros(len(matrix)), 1.0)
+    solution, _ = nnls(np.vstack([root, unscale]), target, maxiter=100 * len(matrix))
+    weights = solution * unscale
+    return weights / weights.sum()
+
+
+def minimize_by_faces(matrices: Floats) -> tuple[Floats, Floats]:
+    """Return the weights that minimise w'Sw and the minimum, for any symmetric S.
+
+    A minimum is a stationary point of some face of the simplex, so trying every face
+    needs no convexity, but takes 2^N steps. `matrices` has shape (..., N, N).
+    """
+    size = matrices.shape[-1]
+    best_weights = np.zeros(matrices.shape[:-1])
+    best = np.full(matrices.shape[:-2], np.inf)
+    for count in range(1, size + 1):
+        for face in map(list, combinations(range(size), count)):
+            lagrange = np.ones((*best.shape, count + 1, count + 1))
+            lagrange[..., :-1, :-1] = matrices[..., face, :][..., face]
+            lagrange[..., -1, -1] = 0
+            weights = np.zeros_like(best_weights)
+            weights[..., face] = np.linalg.pinv(lagrange, hermitian=True)[..., :-1, -1]
+            feasible = (weights.min(axis=-1) >= 0) & (abs(weights.sum(axis=-1) - 1) < 1e-10)
+            value = np.einsum("...m,...mn,...n", weights, matrices, weights)
+            better = feasible & (value < best)
+            best_weights = np.where(better[..., None], weights, best_weights)
+            best = np.where(better, value, best)
+    return best_weights, best
+
+
+def project(points: Floats) -> Floats:
+    """Return the point of the simplex nearest to each row."""
+    descending = -np.sort(-points, axis=-1)
+    shifts = (descending.cumsum(axis=-1) - 1) / np.arange(1, points.shape[-1] + 1)
+    return (points - shifts.max(axis=-1, keepdims=True)).clip(0, 1)

@@ -1,0 +1,43 @@
+import shutil
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from linfuse import datasets
+from linfuse.datasets.splits import three_way
+
+
+def test_phoneme():
+    X, y = datasets.load("phoneme")
+    assert (X.shape, y.sum()) == ((5404, 5), 1586)
+    assert_allclose(X.sum(axis=0), [4425.645, 6802.566, 4132.610, 2154.805, 424.856])
+
+
+def test_heart():
+    X, y = datasets.load("heart")
+    assert (X.shape, y.sum()) == ((270, 13), 120)
+    assert_allclose(X[:, [4, 9]].sum(axis=0), [67408, 283.5])
+
+
+@pytest.mark.parametrize(
+    ("part", "rows", "total"), [("train", 4435, 13344934), ("test", 2000, 5992152)]
+)
+def test_landsat(part, rows, total):
+    X, y = datasets.load(f"landsat-{part}")
+    assert (X.shape, X.sum(), set(y)) == ((rows, 36), total, {1, 2, 3, 4, 5, 7})
+
+
+def test_a_changed_file_is_refused(tmp_path, monkeypatch):
+    copy = shutil.copytree(datasets._DATA, tmp_path / "data")
+    shutil.copy(copy / "phoneme.csv.xz", copy / "heart.csv.xz")
+    monkeypatch.setattr(datasets, "_DATA", copy)
+    with pytest.raises(ValueError, match="checksum"):
+        datasets.load("heart")
+
+
+def test_the_three_parts_share_no_row_and_are_scaled_on_the_first():
+    parts = [X[:, 0] for X, _ in three_way(np.arange(40.0)[:, None], np.arange(40) % 2, seed=0)]
+    assert [len(part) for part in parts] == [20, 10, 10]
+    assert len(set(np.concatenate(parts))) == 40
+    assert_allclose([parts[0].mean(), parts[0].std()], [0, 1], atol=1e-12)
