@@ -1,0 +1,1 @@
+"""Negative Correlation learning for averaged ensembles of small networks."""

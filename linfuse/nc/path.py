@@ -1,0 +1,77 @@
+"""Many settings of one ensemble, trained side by side."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from numpy.typing import ArrayLike
+from sklearn.base import clone
+
+from linfuse._checks import finite_array
+from linfuse.nc.estimator import NegativeCorrelationClassifier, fit_together
+
+_MAY_VARY = {"gamma", "learning_rate", "loss"}
+
+
+def gamma_path(
+    estimator: NegativeCorrelationClassifier,
+    X: ArrayLike,
+    y: ArrayLike,
+    gammas: ArrayLike,
+    *,
+    sample_weight: ArrayLike | None = None,
+    X_val: ArrayLike | None = None,
+    y_val: ArrayLike | None = None,
+    n_jobs: int | None = None,
+) -> list[NegativeCorrelationClassifier]:
+    """Return one fitted copy of `estimator` for each gamma.
+
+    All share one start and one order of rows, so gamma is all that differs.
+
+    Parameters
+    ----------
+    estimator : NegativeCorrelationClassifier
+        Supplies the other parameters, and is left unchanged.
+    X, y, sample_weight, X_val, y_val : array-like
+        As for `NegativeCorrelationClassifier.fit`.
+    gammas : array-like of shape (settings,)
+        Values in [0, 1].
+    n_jobs : int, optional
+        Sixteen gammas train in one pass, and joblib spreads the passes over this many
+        workers. The results do not depend on it.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_moons
+    >>> X, y = make_moons(200, noise=0.1, random_state=0)
+    >>> path = gamma_path(NegativeCorrelationClassifier(random_state=0), X, y, [0, 0.5, 1])
+    >>> [model.gamma for model in path]
+    [0.0, 0.5, 1.0]
+    """
+    settings = [{"gamma": gamma} for gamma in finite_array(gammas, "gammas", 1).tolist()]
+    options = {"sample_weight": sample_weight, "X_val": X_val, "y_val": y_val, "n_jobs": n_jobs}
+    return fit_settings(estimator, X, y, settings, **options)
+
+
+def fit_settings(
+    estimator: NegativeCorrelationClassifier,
+    X: ArrayLike,
+    y: ArrayLike,
+    settings: Iterable[Mapping[str, Any]],
+    **options: Any,
+) -> list[NegativeCorrelationClassifier]:
+    """Like `gamma_path`, with a dict a setting of `gamma`, `learning_rate` and `loss`."""
+    if not isinstance(estimator, NegativeCorrelationClassifier):
+        raise ValueError(
+            f"estimator must be a NegativeCorrelationClassifier, got {estimator!r}."
+        )
+    models = []
+    for setting in settings:
+        if not _MAY_VARY.issuperset(setting):
+            raise ValueError(
+                f"settings may vary only {sorted(_MAY_VARY)}, got {dict(setting)}."
+            )
+        models.append(clone(estimator).set_params(**setting))
+    if not models:
+        raise ValueError("settings must not be empty.")
+    fit_together(models, X, y, **options)
+    return models

@@ -1,0 +1,176 @@
+import pickle
+import signal
+import subprocess
+import sys
+
+import joblib
+import numpy as np
+import pytest
+from distributed import Client, get_task_stream
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
+from sklearn.datasets import load_wine, make_blobs
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler, scale
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from linfuse import NegativeCorrelationClassifier, gamma_path
+from linfuse.nc.path import fit_settings
+
+LOSSES = ["pairwise", "squared", "cross_entropy"]
+X, y = load_wine(return_X_y=True)
+X = scale(X)
+SMALL = NegativeCorrelationClassifier(
+    n_members=3, hidden_units=4, max_epochs=10, random_state=0
+)
+
+
+def small(**changes):
+    return clone(SMALL).set_params(**changes)
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@parametrize_with_checks(
+    [NegativeCorrelationClassifier(loss=loss, max_epochs=30) for loss in LOSSES],
+    expected_failed_checks=lambda _: {
+        "check_sample_weight_equivalence_on_dense_data": "repeating a row changes the order"
+    },
+)
+def test_scikit_learn_checks(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize("loss", LOSSES)
+@pytest.mark.parametrize(("n_members", "n_classes"), [(1, 2), (40, 2), (1, 20), (40, 20)])
+def test_the_defaults_learn_at_any_size(loss, n_members, n_classes):
+    X, y = make_blobs(600, 8, centers=n_classes, random_state=0)
+    X = scale(X)
+    model = NegativeCorrelationClassifier(n_members=n_members, loss=loss, random_state=0)
+    assert model.fit(X[:300], y[:300]).score(X[300:], y[300:]) > 0.9
+
+
+def test_frames_strings_pipelines_searches_and_pickles():
+    frame, codes = load_wine(return_X_y=True, as_frame=True)
+    labels = codes.map({0: "c", 1: "a", 2: "b"})
+    grid = {"negativecorrelationclassifier__gamma": [0, 1]}
+    search = GridSearchCV(make_pipeline(StandardScaler(), SMALL), grid).fit(frame, labels)
+    assert np.mean(pickle.loads(pickle.dumps(search)).predict(frame) == labels) > 0.95
+
+
+def test_two_class_probabilities_keep_the_trained_difference():
+    model = small().fit(X, y == 1)
+    difference = model.member_outputs(X).mean(axis=0) @ [-1, 1]
+    assert_allclose(model.predict_proba(X)[:, 1], (1 + difference) / 2)
+
+
+def test_sample_weights_set_the_class_probabilities():
+    noise, labels = np.random.default_rng(0).normal(size=(400, 1)), np.arange(400) % 2
+    model = small(max_epochs=50, learning_rate=0.02).fit(noise, labels, 1 + 2 * labels)
+    assert model.predict_proba(noise)[:, 1].mean() == pytest.approx(0.75, abs=0.03)
+
+
+def test_a_weight_of_zero_drops_the_row():
+    kept = np.arange(len(y)) % 3 > 0
+    weighted, dropped = small().fit(X, y, 5.0 * kept), small().fit(X[kept], y[kept])
+    assert_array_equal(weighted.predict_proba(X), dropped.predict_proba(X))
+
+
+@pytest.mark.parametrize("loss", LOSSES)
+def test_the_learning_curve_is_the_error_of_shorter_fits(loss):
+    model = small(loss=loss, eval_every=4, learning_rate=0.03)
+    curve = model.fit(X[::2], y[::2], X_val=X[1::2], y_val=y[1::2]).learning_curve_
+    assert list(curve.index) == [4, 8, 10]
+    for epoch, error in curve.items():
+        shorter = clone(model).set_params(max_epochs=epoch).fit(X[::2], y[::2])
+        assert error == pytest.approx(1 - shorter.score(X[1::2], y[1::2]))
+
+
+def test_a_path_equals_its_single_fits():
+    gammas = np.linspace(0, 1, 19)
+    for gamma, fitted in zip(gammas, gamma_path(SMALL, X, y, gammas), strict=True):
+        assert_array_equal(
+            fitted.member_outputs(X), small(gamma=gamma).fit(X, y).member_outputs(X)
+        )
+
+
+def test_mixed_losses_come_back_in_order():
+    settings = [{"loss": loss, "learning_rate": 0.1} for loss in LOSSES[::-1]]
+    for setting, fitted in zip(settings, fit_settings(SMALL, X, y, settings), strict=True):
+        assert_array_equal(fitted.predict_proba(X), small(**setting).fit(X, y).predict_proba(X))
+
+
+def test_an_unseeded_path_shares_its_start():
+    path = gamma_path(small(random_state=None), X, y, [0.5] * 17)
+    assert_array_equal(path[0].predict_proba(X), path[-1].predict_proba(X))
+
+
+def path_outputs(n_jobs):
+    path = gamma_path(SMALL, X, y, np.linspace(0, 1, 40), n_jobs=n_jobs)
+    return [model.member_outputs(X) for model in path]
+
+
+def test_workers_do_not_change_the_result():
+    assert_array_equal(path_outputs(1), path_outputs(2))
+
+
+def test_the_same_code_runs_on_a_dask_cluster():
+    with (
+        Client(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None),
+        joblib.parallel_config(backend="dask"),
+        get_task_stream() as tasks,
+    ):
+        on_dask = path_outputs(-1)
+    assert tasks.data
+    assert_array_equal(on_dask, path_outputs(1))
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"gamma": 1.1},
+        {"gamma": -0.1},
+        {"gamma": np.nan},
+        {"loss": "hinge"},
+        {"n_members": 0},
+        {"learning_rate": 0},
+    ],
+)
+def test_a_bad_parameter_is_named(change):
+    with pytest.raises(ValueError, match=f"^{next(iter(change))}"):
+        small(**change).fit(X, y)
+
+
+def test_divergence_is_reported():
+    with pytest.raises(ValueError, match="diverged.*learning_rate"):
+        small(learning_rate=1e7).fit(X, y)
+    with pytest.warns(ConvergenceWarning, match="Standardise"):
+        small().fit(load_wine().data * 10, y)
+
+
+def test_only_verbose_prints(capsys):
+    small().fit(X, y)
+    assert capsys.readouterr() == ("", "")
+    small(verbose=True).fit(X, y)
+    assert "10/10" in capsys.readouterr().err
+
+
+ENDLESS = """
+import signal, numpy as np
+from linfuse import NegativeCorrelationClassifier
+signal.signal(signal.SIGINT, signal.default_int_handler)
+X = np.random.default_rng(0).normal(size=(1000, 5))
+NegativeCorrelationClassifier(max_epochs=10**8, verbose=True).fit(X, X[:, 0] > 0)
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs SIGINT")
+def test_ctrl_c_stops_a_fit():
+    with subprocess.Popen([sys.executable, "-c", ENDLESS], stderr=subprocess.PIPE) as fit:
+        try:
+            fit.stderr.read(500)  # The progress bar has moved, so training is under way.
+            fit.send_signal(signal.SIGINT)
+            assert b"KeyboardInterrupt" in fit.communicate(timeout=60)[1]
+        finally:
+            fit.kill()
