@@ -1,0 +1,1 @@
+"""Comparisons with peers. The book's benchmarks page gives the commands."""

@@ -1,0 +1,25 @@
+"""Linear classifier combiners: when to weight an ensemble, and how to train a diverse one."""
+
+from linfuse.fusion.comparison import compare
+from linfuse.fusion.estimator import WeightedAverageClassifier
+from linfuse.fusion.weights import fit_weights
+from linfuse.nc.estimator import NegativeCorrelationClassifier
+from linfuse.nc.path import gamma_path
+from linfuse.theory.combiner import (
+    added_error,
+    optimal_weights,
+    weighting_gain,
+    worst_case_gain,
+)
+
+__all__ = [
+    "NegativeCorrelationClassifier",
+    "WeightedAverageClassifier",
+    "added_error",
+    "compare",
+    "fit_weights",
+    "gamma_path",
+    "optimal_weights",
+    "weighting_gain",
+    "worst_case_gain",
+]

@@ -1,0 +1,1 @@
+"""Weights for classifiers that you already have, and whether they pay."""

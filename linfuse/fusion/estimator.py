@@ -1,0 +1,227 @@
+"""A weighted average of classifiers as a scikit-learn classifier."""
+
+from collections.abc import Sequence
+from inspect import signature
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn import get_config
+from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
+from sklearn.frozen import FrozenEstimator
+from sklearn.model_selection import StratifiedGroupKFold, check_cv
+from sklearn.pipeline import Pipeline
+from sklearn.utils import Bunch, Tags, _safe_indexing, get_tags, indexable
+from sklearn.utils.multiclass import check_classification_targets, unique_labels
+from sklearn.utils.parallel import Parallel, delayed
+from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
+
+from linfuse._checks import Floats, row_weights
+from linfuse.fusion.metrics import blend, check_metric
+from linfuse.fusion.weights import fit_weights
+
+
+class WeightedAverageClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
+    """Average classifiers' probabilities, with weights learnt out of fold.
+
+    Parameters
+    ----------
+    estimators : list of (str, estimator)
+        Members with `predict_proba`. One wrapped in `sklearn.frozen.FrozenEstimator` is
+        not refitted, so give `fit` rows that it has not seen. Columns are matched by each
+        member's `classes_`, and a class that a member lacks gets probability zero from it.
+    metric : {"error", "brier", "log_loss"}
+        What the weights minimise.
+    cv : int, splitter or iterable
+        The folds; a number means stratified folds, which keep `groups` whole.
+    n_jobs : int, optional
+        Workers for fitting the members.
+
+    Attributes
+    ----------
+    weights_ : ndarray of shape (members,)
+        The learnt weights.
+    named_estimators_ : Bunch
+        The members by name, refitted on all the rows.
+    classes_ : ndarray of shape (classes,)
+        The labels, in the order of the output columns.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from sklearn.dummy import DummyClassifier
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> members = [("bayes", GaussianNB()), ("guess", DummyClassifier())]
+    >>> model = WeightedAverageClassifier(members).fit(*load_wine(return_X_y=True))
+    >>> int(model.weights_.argmax())
+    0
+    """
+
+    def __init__(
+        self,
+        estimators: Sequence[tuple[str, Any]],
+        *,
+        metric: str = "error",
+        cv: Any = 5,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.estimators = estimators
+        self.metric = metric
+        self.cv = cv
+        self.n_jobs = n_jobs
+
+    def fit(
+        self,
+        X: Any,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        groups: ArrayLike | None = None,
+    ) -> Self:
+        """Learn the weights, then refit the members on all the rows.
+
+        Parameters
+        ----------
+        X : array-like
+            Whatever the members accept.
+        y : array-like of shape (rows,)
+            Labels.
+        sample_weight : array-like of shape (rows,), optional
+            Passed to the members (to the last step of a pipeline) and to `fit_weights`.
+        groups : array-like of shape (rows,), optional
+            Passed to the splitter.
+        """
+        check_metric(self.metric)
+        members = self._checked_members()
+        labels = column_or_1d(y, warn=True)
+        labels = check_array(labels, ensure_2d=False, dtype=None, input_name="y")
+        check_classification_targets(labels)
+        X, labels, groups = indexable(X, labels, groups)
+        importance = None if sample_weight is None else row_weights(sample_weight, len(labels))
+
+        frozen = all(isinstance(member, FrozenEstimator) for member in members.values())
+        splits = [] if frozen else list(self._splitter(labels, groups).split(X, labels, groups))
+        trainings = [None, *(train for train, _ in splits)]
+        fitted = Parallel(self.n_jobs)(
+            delayed(_fit_members)(members, X, labels, importance, rows) for rows in trainings
+        )
+        for name, member in fitted[0].items():
+            if not set(member.classes_) & set(labels):
+                raise ValueError(
+                    f"Member {name!r} knows none of y's classes: {member.classes_}."
+                )
+        self.classes_ = unique_labels(labels, *(m.classes_ for m in fitted[0].values()))
+        if frozen:
+            rows, held_out = np.arange(len(labels)), self._aligned(fitted[0], X)
+        else:
+            tests = [test for _, test in splits]
+            folds = [self._aligned(f, _safe_indexing(X, t)) for f, t in zip(fitted[1:], tests)]
+            rows, held_out = np.concatenate(tests), np.concatenate(folds, axis=1)
+        self.weights_ = fit_weights(
+            held_out,
+            np.searchsorted(self.classes_, labels[rows]),
+            metric=self.metric,
+            sample_weight=None if importance is None else importance[rows],
+        )
+        self.named_estimators_ = fitted[0]
+        return self
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Return the weighted average of the members, of shape (rows, classes)."""
+        check_is_fitted(self, "weights_")
+        return blend(self._aligned(self.named_estimators_, X), self.weights_)
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """Return the most probable label of each row."""
+        winners = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[winners]
+
+    @property
+    def n_features_in_(self) -> int:
+        """The number of features that the first member saw."""
+        return next(iter(self.named_estimators_.values())).n_features_in_
+
+    @property
+    def feature_names_in_(self) -> NDArray[Any]:
+        """The names of the features that the first member saw."""
+        return next(iter(self.named_estimators_.values())).feature_names_in_
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """Return the parameters, with each member's as `name__parameter` if `deep`."""
+        params = super().get_params(deep)
+        for name, member in self._members().items() if deep else ():
+            params[name] = member
+            params |= {f"{name}__{key}": value for key, value in member.get_params().items()}
+        return params
+
+    def set_params(self, **params: Any) -> Self:
+        """Set parameters. A member's name replaces that member."""
+        self.estimators = params.pop("estimators", self.estimators)
+        if params.keys() & self._members().keys():
+            self.estimators = [(name, params.pop(name, old)) for name, old in self.estimators]
+        return super().set_params(**params)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        inputs = [get_tags(member).input_tags for member in self._members().values()]
+        tags.input_tags.allow_nan = all(accepted.allow_nan for accepted in inputs)
+        tags.input_tags.sparse = all(accepted.sparse for accepted in inputs)
+        return tags
+
+    def _members(self) -> dict[str, Any]:
+        # scikit-learn lets any value be set, and expects only `fit` to object.
+        try:
+            return dict(self.estimators)
+        except (TypeError, ValueError):
+            return {}
+
+    def _checked_members(self) -> dict[str, Any]:
+        members = self._members()
+        if not members or len(members) != len(self.estimators):
+            raise ValueError("estimators must be (name, estimator) pairs with different names.")
+        for name, member in members.items():
+            if not isinstance(name, str) or "__" in name or name in self.get_params(deep=False):
+                raise ValueError(f"{name!r} cannot name a member: it reads as a parameter.")
+            if not hasattr(member, "predict_proba"):
+                raise ValueError(
+                    f"Member {name!r} has no predict_proba. Wrap it in CalibratedClassifierCV."
+                )
+        return members
+
+    def _splitter(self, y: NDArray[Any], groups: ArrayLike | None) -> Any:
+        if groups is not None and isinstance(self.cv, int | np.integer):
+            return StratifiedGroupKFold(self.cv)
+        return check_cv(self.cv, y, classifier=True)
+
+    def _aligned(self, members: Bunch, X: Any) -> Floats:
+        placed = []
+        for member in members.values():
+            probabilities = member.predict_proba(X)
+            placed.append(np.zeros((len(probabilities), len(self.classes_))))
+            placed[-1][:, np.searchsorted(self.classes_, member.classes_)] = probabilities
+        return np.stack(placed)
+
+
+def _fit_members(
+    members: dict[str, Any], X: Any, y: NDArray[Any], importance: Floats | None, rows: Any
+) -> Bunch:
+    if rows is not None:
+        X, y = _safe_indexing(X, rows), y[rows]
+        importance = None if importance is None else importance[rows]
+    fitted = Bunch()
+    for name, member in members.items():
+        options = {} if importance is None else {_weight_keyword(name, member): importance}
+        fitted[name] = clone(member).fit(X, y, **options)
+    return fitted
+
+
+def _weight_keyword(name: str, member: Any) -> str:
+    if isinstance(member, Pipeline) and not get_config()["enable_metadata_routing"]:
+        step, last = member.steps[-1]
+        return f"{step}__{_weight_keyword(name, last)}"
+    parameters = signature(member.fit).parameters
+    if "sample_weight" in parameters or any(
+        p.kind is p.VAR_KEYWORD for p in parameters.values()
+    ):
+        return "sample_weight"
+    raise ValueError(f"Member {name!r} does not accept sample_weight.")

@@ -1,0 +1,110 @@
+"""The files that `linfuse compare` and `linfuse blend` write."""
+
+import json
+import re
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pandas as pd
+
+from linfuse._checks import non_negative
+from linfuse.fusion.columns import Layout
+from linfuse.fusion.metrics import blend
+from linfuse.fusion.predictions import read_unlabelled
+from linfuse.fusion.tables import InputError
+
+FORMAT = 1
+# Text that a spreadsheet would run. An id such as -5 or -a1B is left as it is.
+_FORMULA = re.compile(r"[=@]|[-+].*[(|!+*/^&=]", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class SavedWeights:
+    """Weights by member, with what is needed to read the members' files the same way."""
+
+    weights: dict[str, float]
+    classes: list[str]
+    metric: str
+    verdict: str
+    positive: str | None = None
+    array_classes: list[str] | None = None
+
+    def to_json(self) -> str:
+        """Return the contents of a weights file."""
+        return json.dumps({"format": FORMAT, **asdict(self)}, indent=2) + "\n"
+
+    @classmethod
+    def read(cls, path: Path) -> "SavedWeights":
+        """Read a weights file."""
+        try:
+            fields = json.loads(path.read_text(encoding="utf-8-sig"))
+            if (found := fields.pop("format", None)) != FORMAT:
+                raise ValueError(
+                    f"its format is {found}, and this linfuse reads format {FORMAT}"
+                )
+            saved = cls(**fields)
+            if abs(non_negative(list(saved.weights.values()), "weights", 1).sum() - 1) > 1e-3:
+                raise ValueError("the weights do not sum to one")
+            names = saved.classes + (saved.array_classes or []) + [saved.positive or ""]
+            if len(set(saved.classes)) < 2 or not all(isinstance(name, str) for name in names):
+                raise ValueError("the classes are not a list of names")
+        except (ValueError, TypeError, AttributeError) as error:
+            raise InputError(f"{path}: not weights from `compare --save`: {error}") from error
+        return saved
+
+    def blend(self, paths: Sequence[Path], layout: Layout) -> str:
+        """Return the weighted average of the files as CSV: any ids, then a column a class."""
+        layout = replace(
+            layout,
+            positive=layout.positive or self.positive,
+            classes=layout.classes or self.array_classes,
+        )
+        found = read_unlabelled(paths, layout, self.classes)
+        if missing := [name for name in self.weights if name not in found.names]:
+            raise InputError(
+                f"The members {missing} are missing; got {found.names}. A member is named by "
+                "its file's stem or, with --wide, by its column."
+            )
+        if extra := [name for name in found.names if name not in self.weights]:
+            raise InputError(
+                f"There is no saved weight for {extra}, only {list(self.weights)}."
+            )
+        weights = np.array([self.weights[name] for name in found.names], dtype=float)
+        blended = blend(found.probabilities, weights / weights.sum())
+        table = pd.DataFrame(blended, columns=_as_text(self.classes))
+        if found.ids is not None:
+            header, *ids = _as_text([str(found.ids.name), *found.ids])
+            table.insert(0, header, ids, allow_duplicates=True)
+        return table.to_csv(index=False, float_format="%.12g", lineterminator="\n")
+
+
+def check_outputs(outputs: Sequence[Path], inputs: Sequence[Path]) -> None:
+    """Refuse an output that cannot be written or that would overwrite another file in use."""
+    taken = {path.resolve() for path in inputs}
+    for path in outputs:
+        if path.resolve() in taken:
+            raise InputError(f"{path}: this command already uses that file. Choose another.")
+        if not path.parent.is_dir() or (path.exists() and not path.is_file()):
+            raise InputError(f"{path}: name an ordinary file in a folder that exists.")
+        taken.add(path.resolve())
+
+
+def write_whole(contents: Mapping[Path, bytes]) -> None:
+    """Write each file so that it is never seen half written."""
+    for path, data in contents.items():
+        with TemporaryDirectory(dir=path.resolve().parent) as folder:
+            draft = Path(folder) / "draft"
+            draft.write_bytes(data)
+            draft.replace(path.resolve())
+
+
+def _as_text(cells: list[str]) -> list[str]:
+    safe = [f"'{cell}" if _FORMULA.match(cell) else cell for cell in cells]
+    if safe != cells:
+        message = "Names that a spreadsheet would run as formulas now start with an apostrophe."
+        warnings.warn(message, stacklevel=2)
+    return safe

@@ -1,0 +1,134 @@
+"""Weights on the simplex, estimated from labelled predictions."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.optimize import Bounds, LinearConstraint, minimize
+from scipy.special import expit
+
+from linfuse._checks import Floats, Indices, row_weights
+from linfuse.fusion.inputs import check_predictions
+from linfuse.fusion.metrics import LEAST_PROBABILITY, blend, check_metric
+from linfuse.theory.simplex import minimize_quadratic
+
+# Chosen on the bundled and on synthetic data, never on the sets that the benchmark reports.
+# The chapter "Estimating the weights" gives each its meaning.
+_BRIER_SHRINKAGE = 20.0
+_LOG_SHRINKAGE = 4.0
+_ERROR_SHRINKAGE = 40.0
+_BOUNDARY_WIDTH = 0.3
+
+# Residuals are formed a cache-sized piece at a time, never as a copy of the input.
+_CELLS_PER_PIECE = 2**17
+
+
+def fit_weights(
+    probabilities: ArrayLike,
+    y: ArrayLike,
+    *,
+    metric: str = "error",
+    sample_weight: ArrayLike | None = None,
+) -> Floats:
+    """Return weights for averaging classifiers: non-negative and summing to one.
+
+    The fewer the rows, the nearer the weights stay to equal. To learn whether they beat
+    the simple average, use `compare`.
+
+    Parameters
+    ----------
+    probabilities : array-like of shape (members, rows, classes)
+        Predictions on rows that the members were not trained on.
+    y : array-like of shape (rows,)
+        The column of each row's true class. Some classes may be absent.
+    metric : {"error", "brier", "log_loss"}
+        What the weights should minimise.
+    sample_weight : array-like of shape (rows,), optional
+        The importance of each row. Only the ratios matter.
+
+    Examples
+    --------
+    >>> good, useless = [[0.9, 0.1], [0.1, 0.9]] * 500, [[0.5, 0.5]] * 1000
+    >>> fit_weights([good, useless], [0, 1] * 500, metric="brier").round(2)
+    array([1., 0.])
+    """
+    check_metric(metric)
+    p, labels = check_predictions(probabilities, y)
+    importance = row_weights(sample_weight, len(labels))
+    share = importance / importance.sum()
+    n_effective = 1 / (share @ share)
+    if len(p) == 1:
+        return np.ones(1)
+    if metric == "log_loss":
+        return _minimize_log_loss(p, labels, share, n_effective)
+    gram = residual_gram(p, labels, share)
+    ridge = _BRIER_SHRINKAGE * gram.mean() / n_effective
+    weights = minimize_quadratic(gram + ridge * np.eye(len(p)))
+    if metric == "brier":
+        return weights
+    return _minimize_smoothed_error(p, labels, share, n_effective, weights)
+
+
+def residual_gram(p: Floats, y: Indices, share: Floats) -> Floats:
+    """Return G such that w'Gw is the Brier score of weights w; `share` sums to one."""
+    gram = np.zeros((len(p), len(p)))
+    step = max(1, _CELLS_PER_PIECE // (len(p) * p.shape[2]))
+    uneven = np.ptp(share) > 0
+    for start in range(0, len(y), step):
+        rows = slice(start, start + step)
+        residuals = np.subtract(p[:, rows], y[rows, None] == np.arange(p.shape[2]), dtype=float)
+        if uneven:
+            residuals *= np.sqrt(share[rows, None] * len(y))
+        flat = residuals.reshape(len(p), -1)
+        gram += flat @ flat.T
+    return gram / len(y)
+
+
+def _minimize_log_loss(p: Floats, y: Indices, share: Floats, n: float) -> Floats:
+    on_label = p[:, np.arange(len(y)), y].astype(float, copy=False).clip(LEAST_PROBABILITY)
+
+    def loss(w: Floats) -> tuple[float, Floats]:
+        likelihood = w @ on_label
+        return -share @ np.log(likelihood), -(on_label @ (share / likelihood))
+
+    # At exactly zero, one row that only a dropped member gets right has an endless gradient.
+    return _descend(loss, np.full(len(p), 1 / len(p)), _LOG_SHRINKAGE / n, least=1e-9)
+
+
+def _minimize_smoothed_error(
+    p: Floats, y: Indices, share: Floats, n: float, start: Floats
+) -> Floats:
+    rows = np.arange(len(y))
+    scores = blend(p, start)
+    scores[rows, y] = -1
+    margins = p[:, rows, y].astype(float, copy=False)
+    margins -= p[:, rows, scores.argmax(axis=1)]
+    margins /= _BOUNDARY_WIDTH * n**-0.2
+
+    def loss(w: Floats) -> tuple[float, Floats]:
+        wrong = expit(-w @ margins)
+        return share @ wrong, -(margins @ (share * wrong * (1 - wrong)))
+
+    return _descend(loss, start, _ERROR_SHRINKAGE * n**-1.5)
+
+
+def _descend(
+    loss: Callable[[Floats], tuple[float, Floats]], start: Floats, pull: float, least: float = 0
+) -> Floats:
+    """Minimise loss(w) + pull * |w - start|^2 on the simplex."""
+
+    def objective(w: Floats) -> tuple[float, Floats]:
+        value, gradient = loss(w)
+        return value + pull * np.sum((w - start) ** 2), gradient + 2 * pull * (w - start)
+
+    found = minimize(
+        objective,
+        start,
+        jac=True,
+        method="SLSQP",
+        bounds=Bounds(least, 1),
+        constraints=LinearConstraint(np.ones(len(start)), 1, 1),
+        options={"ftol": 1e-9, "maxiter": 200},
+    ).x.clip(least)
+    found /= found.sum()
+    return found if objective(found)[0] <= objective(start)[0] else start

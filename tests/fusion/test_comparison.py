@@ -1,0 +1,93 @@
+import io
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy.stats import t as student
+from sklearn.metrics import average_precision_score, roc_auc_score
+
+from linfuse import compare, fit_weights
+from linfuse.fusion.crossfit import cross_fit, gain_interval
+
+
+@pytest.mark.parametrize("metric", ["error", "brier", "log_loss"])
+@pytest.mark.parametrize(
+    ("noises", "n_rows", "verdict"),
+    [
+        ([1.5] * 4 + [30] * 4, 6000, "weighted"),
+        ([0, 20, 20], 4000, "best_member"),
+        ([1, 1, 1], 8000, "average"),
+        ([1, 2, 3], 20, "cannot_tell"),
+    ],
+)
+def test_verdicts(members, noises, n_rows, verdict, metric):
+    p, y = members(noises, n_rows)
+    result = compare(p, y, metric=metric)
+    assert result.verdict == verdict
+    assert_allclose(result.weights, fit_weights(p, y, metric=metric))
+    if verdict == "weighted":
+        assert ("no claim about accuracy" in result.sentence) == (metric != "error")
+
+
+def test_a_row_is_never_scored_with_its_own_groups_labels(members):
+    p, y = members([1, 2, 3], 100)
+    groups = np.arange(100) // 5
+    changed = np.where(groups == 0, (y + 1) % 3, y)
+    before, after = (cross_fit(p, labels, groups, "brier", 0)[0] for labels in (y, changed))
+    for method in ("weighted average", "best member", "recalibrated average"):
+        assert_allclose(before[method][:5], after[method][:5])
+    assert not np.allclose(before["weighted average"], after["weighted average"])
+
+
+def test_the_interval_is_students_with_twice_the_variance():
+    gains = np.array([1.0, 2, 3, 6])
+    half_width = student.ppf(0.975, 3) * np.sqrt(2 * gains.var(ddof=1) / 4)
+    expected = 3 - half_width, 3 + half_width
+    assert_allclose(gain_interval(gains, np.arange(4), "brier"), expected)
+    assert_allclose(gain_interval(gains.repeat(9), np.arange(4).repeat(9), "brier"), expected)
+
+
+def test_a_few_rows_of_agreement_do_not_rule_out_a_gain(members):
+    p, y = members([0, 0], 20)
+    assert compare(p, y).verdict == "cannot_tell"
+
+
+def test_two_classes_get_ranking_metrics(members):
+    p, y = members([1, 2], 300, n_classes=2)
+    row, score = compare(p, y).table.loc["simple average"], p.mean(axis=0)[:, 1]
+    assert row["auc"] == pytest.approx(roc_auc_score(y, score))
+    assert row["average_precision"] == pytest.approx(average_precision_score(y, score))
+    assert row["error"] == pytest.approx(np.mean((score > 0.5) != y))
+
+
+def test_it_says_when_nothing_beats_a_constant(members):
+    p, y = members([1, 2], 500)
+    assert "constant guess" not in compare(p, y).sentence
+    assert "constant guess" in compare(p, np.roll(y, 1)).sentence
+
+
+def test_a_flipped_member_draws_a_warning(members):
+    p, y = members([1, 1], 200, n_classes=2)
+    with pytest.warns(UserWarning, match="xgb is worse than chance"):
+        compare([p[0], p[1, :, ::-1]], y, names=["net", "xgb"])
+
+
+def test_names_stay_text(members):
+    result = compare(*members([0, 20], 2000), names=["<script>", r"$\bad$"])
+    assert "<script>" in result.sentence and "<script>" not in result._repr_html_()
+    result.plot().savefig(io.BytesIO())
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"groups": [1, 2]},
+        {"groups": [1] * 20},
+        {"groups": [None] * 20},
+        {"metric": "auc"},
+        {"names": ["a"]},
+    ],
+)
+def test_a_bad_option_is_named(members, options):
+    with pytest.raises(ValueError, match=next(iter(options))):
+        compare(*members([1, 2], 20), **options)

@@ -1,0 +1,190 @@
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+from linfuse.fusion import tables
+from linfuse.fusion.columns import Layout
+from linfuse.fusion.predictions import read_labelled
+from linfuse.fusion.tables import InputError
+
+CLEAN = "id,target,cat,dog,eel\n007,cat,0.7,0.2,0.1\n7,eel,0.1,0.3,0.6\nNA,dog,0.25,0.5,0.25\n"
+EXPECTED = [[0.7, 0.2, 0.1], [0.1, 0.3, 0.6], [0.25, 0.5, 0.25]]
+BARE = "0.7,0.2,0.1\n0.1,0.3,0.6\n0.25,0.5,0.25\n"
+
+
+@pytest.fixture(autouse=True)
+def in_a_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def read(*texts, labels=None, **layout):
+    paths = [Path(f"{name}.csv") for name in "ab"[: len(texts)]]
+    for path, text in zip(paths, texts):
+        path.write_bytes(text if isinstance(text, bytes) else text.encode())
+    if labels:
+        Path("labels.csv").write_text(labels)
+    return read_labelled(paths, Layout(**layout), labels and Path("labels.csv"))
+
+
+def with_column(text, name, *values, at_end=False):
+    cells = zip([name, *values], text.splitlines())
+    return "\n".join(f"{line},{cell}" if at_end else f"{cell},{line}" for cell, line in cells)
+
+
+SAME = {
+    "byte-order mark": "\ufeff" + CLEAN,
+    "CRLF": CLEAN.replace("\n", "\r\n"),
+    "CR": CLEAN.replace("\n", "\r"),
+    "tabs": CLEAN.replace(",", "\t"),
+    "decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "spaces": CLEAN.replace(",", " , "),
+    "letter case": CLEAN.replace("id,target,cat,dog,eel", "ID,Target,CAT,Dog,eel").replace(
+        ",eel,", ",Eel,"
+    ),
+    "empty rows": "\n" + CLEAN.replace("\n", "\n,,,,\n\n"),
+    "trailing commas": CLEAN.replace("\n", ",\n"),
+    "index": with_column(CLEAN, "", 0, 1, 2),
+    "index saved twice": with_column(with_column(CLEAN, "Unnamed: 0", 0, 1, 2), "", 0, 1, 2),
+    "prefix": CLEAN.replace("cat,dog,eel", "prob_cat,prob_dog,prob_eel"),
+    "prefix and a fold": with_column(
+        CLEAN.replace("cat,dog,eel", "p_cat,p_dog,p_eel"), "fold", 1, 2, 3
+    ),
+    "shuffled": "eel,target,dog,id,cat\n.25,dog,.5,NA,.25\n.1,cat,.2,007,.7\n.6,eel,.3,7,.1",
+    "no labels": "id,cat,dog,eel\n7,.1,.3,.6\n007,.7,.2,.1\nNA,.25,.5,.25",
+}
+
+
+@pytest.mark.parametrize("text", SAME.values(), ids=SAME)
+def test_a_file_as_people_save_it_gives_the_clean_result(text):
+    found = read(CLEAN, text)
+    assert_allclose(found.probabilities, [EXPECTED] * 2)
+    assert (found.names, found.classes, list(found.y)) == (
+        ["a", "b"],
+        ["cat", "dog", "eel"],
+        [0, 2, 1],
+    )
+
+
+REFUSED = {
+    "b.csv: id '7' is missing": CLEAN.replace("\n7,", "\n8,"),
+    "a.csv: id '9' is missing": CLEAN + "9,cat,1,0,0",
+    "row 3, column 'id': id '007' is repeated": CLEAN.replace("\n7,", "\n007,"),
+    "row 3, column 'target': the label is 'dog'": CLEAN.replace("7,eel", "7,dog"),
+    "row 3, column 'dog': the cell is blank": CLEAN.replace("0.3", ""),
+    "row 4, column 'dog': the cell is blank or NaN": CLEAN.replace("0.5", "NaN"),
+    "row 3, column 'dog': 'high' is not a number": CLEAN.replace("0.3", "high"),
+    "row 2, column 'cat': 7 is not a probability": CLEAN.replace("0.7,0.2,0.1", "7,2,1"),
+    "row 3, column 'dog': -0.3 is not a probability": CLEAN.replace("0.3", "-0.3"),
+    "row 2: the probabilities sum to 1.2.*--normalize": CLEAN.replace("0.7", "0.9"),
+    "row 1: 'My model' looks like a title": "My model\n" + CLEAN,
+    "row 1: 'Run 3' looks like a title": "Run 3,,,,\n" + CLEAN,
+    "row 3: 6 cells": CLEAN.replace("0.3", "0,3"),
+    "column 'cat': the name appears twice": CLEAN.replace("cat,dog", "cat,cat"),
+    "the classes are .*'fox'": CLEAN.replace("dog,eel\n", "dog,fox\n"),
+    "b.csv: there is no id column": BARE,
+    "not UTF-8": CLEAN.encode("utf-16"),
+    "the file is empty": "",
+    "no rows": CLEAN.splitlines()[0],
+}
+
+
+@pytest.mark.parametrize(("message", "text"), REFUSED.items(), ids=REFUSED)
+def test_a_fault_is_named(message, text):
+    with pytest.raises(InputError, match=message):
+        read(CLEAN, text)
+
+
+def test_rounded_rows_pass_and_others_need_the_option():
+    assert_allclose(read("y,a,b,c\na,.33,.33,.33").probabilities, 1 / 3)
+    assert_allclose(read("y,a,b\na,.6,.9", normalize=True).probabilities, [[[0.4, 0.6]]])
+
+
+def test_binary_files_may_name_their_column_differently():
+    found = read(
+        "object_id,target,xgb_prob\nk,1,.9\nl,0,.2", "object_id,target,net\nl,0.0,.3\nk,1.0,.6"
+    )
+    assert_allclose(found.probabilities[..., 1], [[0.9, 0.2], [0.6, 0.3]])
+    assert list(found.y) == [1, 0]
+
+
+def test_the_positive_class_is_never_guessed():
+    text = "id,target,score\n1,spam,.9\n2,ham,.2"
+    with pytest.raises(InputError, match="--positive"):
+        read(text)
+    found = read(text, positive="ham")
+    assert (found.classes, found.probabilities[0, 0, 1]) == (["spam", "ham"], 0.9)
+    assert_allclose(read(text.replace("score", "prob_ham")).probabilities[0, 0], [0.9, 0.1])
+
+
+def test_a_wide_file_needs_its_option():
+    text = "id,target,xgb,net\n1,1,.9,.6\n2,0,.2,.3"
+    with pytest.raises(InputError, match="--wide"):
+        read(text)
+    found = read(text, wide=True)
+    assert found.names == ["xgb", "net"]
+    assert_allclose(found.probabilities[..., 1], [[0.9, 0.2], [0.6, 0.3]])
+
+
+@pytest.mark.parametrize(
+    "labels", ["0\n2\n1", "label\n0\n2\n1", "0.000e+00\n2.000e+00\n1.000e+00"]
+)
+@pytest.mark.parametrize("header", ["", "0,1,2\n"])
+def test_headerless_files_take_labels_from_another(header, labels):
+    found = read(header + BARE, labels=labels)
+    assert_allclose(found.probabilities[0], EXPECTED)
+    assert list(found.y) == [0, 2, 1]
+
+
+def test_labels_that_count_from_one_are_refused():
+    with pytest.raises(InputError, match="labels.csv, row 2.*'3' is not one of the classes"):
+        read(BARE, labels="1\n3\n2")
+    assert list(read(BARE, labels="1\n3\n2", classes=["1", "2", "3"]).y) == [0, 2, 1]
+
+
+def test_a_labels_file_is_matched_by_id_and_may_hold_groups():
+    found = read(
+        SAME["no labels"], labels="id,animal,farm\nNA,dog,x\n7,eel,y\n007,cat,x", group="farm"
+    )
+    assert (list(found.y), list(found.groups)) == ([2, 0, 1], ["y", "x", "x"])
+
+
+def test_bare_labels_cannot_follow_files_in_different_orders():
+    with pytest.raises(InputError, match="labels.csv: there is no id column"):
+        read(CLEAN, SAME["no labels"], labels="cat\neel\ndog")
+
+
+def test_a_shuffled_index_is_an_id():
+    found = read(",y,p\n0,1,.9\n1,1,.7", ",y,p\n1,1,.6\n0,1,.8")
+    assert_allclose(found.probabilities[..., 1], [[0.9, 0.7], [0.8, 0.6]])
+
+
+def test_an_unrecognised_id_column_is_not_passed_over():
+    text = "photo,y,p_a,p_b\nx.png,a,.9,.1"
+    with pytest.raises(InputError, match="column 'photo': is this the id"):
+        read(text)
+    assert list(read(text, id="photo").ids) == ["x.png"]
+
+
+def test_arrays_and_parquet():
+    np.save("a.npy", np.array(EXPECTED, np.float32))
+    np.save("y.npy", np.array([0.0, 2.0, 1.0]))
+    pd.DataFrame(EXPECTED, columns=["p0", "p1", "p2"]).to_parquet("b.parquet")
+    found = read_labelled([Path("a.npy"), Path("b.parquet")], Layout(), Path("y.npy"))
+    assert_allclose(found.probabilities, [EXPECTED] * 2, atol=1e-7)
+    assert list(found.y) == [0, 2, 1]
+
+
+def test_a_pickled_array_is_not_loaded():
+    np.save("a.npy", np.array([{}]))
+    with pytest.raises(InputError, match="a.npy: cannot be read"):
+        tables.read_table(Path("a.npy"))
+
+
+def test_a_file_past_the_limit_is_refused_unread():
+    with open("big.csv", "wb") as file:
+        file.truncate(tables.MAX_FILE_BYTES + 1)
+    with pytest.raises(InputError, match="big.csv: the limit is 200 MB"):
+        tables.read_table(Path("big.csv"))

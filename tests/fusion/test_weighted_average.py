@@ -1,0 +1,82 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from sklearn.datasets import load_iris
+from sklearn.frozen import FrozenEstimator
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_predict
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import LinearSVC
+from sklearn.tree import DecisionTreeClassifier
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from linfuse import WeightedAverageClassifier, fit_weights
+
+X, y = load_iris(return_X_y=True)
+MEMBERS = [("bayes", GaussianNB()), ("tree", DecisionTreeClassifier(random_state=0))]
+
+
+@parametrize_with_checks(
+    [WeightedAverageClassifier([("logistic", LogisticRegression()), MEMBERS[1]])],
+    expected_failed_checks=lambda _: {
+        f"check_sample_weight_equivalence_on_{kind}_data": "repeating a row changes the folds"
+        for kind in ("dense", "sparse")
+    },
+)
+def test_scikit_learn_checks(estimator, check):
+    check(estimator)
+
+
+def test_weights_come_from_grouped_weighted_folds():
+    groups, importance = np.arange(150) % 7, 1.0 + np.arange(150) % 3
+    folds = {"cv": GroupKFold(3), "groups": groups, "params": {"sample_weight": importance}}
+    held_out = [cross_val_predict(m, X, y, method="predict_proba", **folds) for _, m in MEMBERS]
+    model = WeightedAverageClassifier(MEMBERS, cv=GroupKFold(3), metric="brier")
+    model.fit(X, y, importance, groups=groups)
+    assert_allclose(
+        model.weights_, fit_weights(held_out, y, metric="brier", sample_weight=importance)
+    )
+
+
+def test_groups_stop_a_memoriser_from_winning_on_repeated_rows():
+    noisy = np.where(np.arange(150) % 3, y, (y + 1) % 3).repeat(5)
+    order, groups = np.random.default_rng(0).permutation(750), np.arange(150).repeat(5)
+    data = X.repeat(5, axis=0)[order], noisy[order]
+    model = WeightedAverageClassifier(MEMBERS, metric="brier")
+    assert model.fit(*data).weights_[1] > 0.9
+    assert model.fit(*data, groups=groups[order]).weights_[1] < 0.6
+
+
+def test_frozen_members_are_not_refitted_and_may_lack_a_class():
+    names = np.array(["c", "a", "b"])[y]
+    full, partial = GaussianNB().fit(X, names), GaussianNB().fit(X[y != 1], names[y != 1])
+    model = WeightedAverageClassifier(
+        [("f", FrozenEstimator(full)), ("p", FrozenEstimator(partial))]
+    )
+    first, second = model.fit(X[::50], names[::50]).weights_
+    padded = np.column_stack([np.zeros(150), partial.predict_proba(X)])
+    assert_allclose(model.predict_proba(X), first * full.predict_proba(X) + second * padded)
+    assert list(partial.class_count_) == [50, 50]
+
+
+def test_sample_weights_reach_the_end_of_a_pipeline():
+    model = WeightedAverageClassifier([("p", make_pipeline(StandardScaler(), GaussianNB()))])
+    model.fit(X, y, sample_weight=1.0 + y)
+    assert_allclose(model.named_estimators_.p[-1].class_prior_, [1 / 6, 2 / 6, 3 / 6])
+
+
+def test_members_parameters_can_be_searched():
+    search = GridSearchCV(WeightedAverageClassifier(MEMBERS), {"tree__max_depth": [2]}).fit(
+        X, y
+    )
+    assert search.best_estimator_.named_estimators_.tree.get_depth() == 2
+
+
+def test_an_unsuitable_member_is_named():
+    with pytest.raises(ValueError, match="'svm' has no predict_proba"):
+        WeightedAverageClassifier([*MEMBERS, ("svm", LinearSVC())]).fit(X, y)
+    with pytest.raises(ValueError, match="'knn' does not accept sample_weight"):
+        WeightedAverageClassifier([("knn", KNeighborsClassifier())]).fit(X, y, np.ones(150))
