@@ -1,0 +1,29 @@
+# `linfuse build` runs the notebooks itself and renders a staged copy with these settings.
+title: linfuse
+author: The linfuse authors
+copyright: "2026"
+only_build_toc_files: true
+
+execute:
+  execute_notebooks: "off"
+
+parse:
+  myst_enable_extensions: [colon_fence, deflist, dollarmath]
+
+sphinx:
+  extra_extensions: [sphinx.ext.autodoc, numpydoc, sphinx-mathjax-offline]
+  config:
+    html_static_path: [book/_static]
+    html_css_files: [book.css]
+    html_title: linfuse
+    language: en
+    myst_heading_anchors: 3
+    nb_code_prompt_show: Show the code
+    nb_code_prompt_hide: Hide the code
+    numpydoc_show_class_members: false
+    autodoc_typehints: none
+    # Nothing is fetched from elsewhere, so there is no live kernel and no launch button.
+    html_theme_options:
+      use_fullscreen_button: false
+      use_download_button: true
+      show_toc_level: 2

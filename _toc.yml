@@ -1,0 +1,39 @@
+format: jb-book
+root: book/index
+parts:
+  - caption: Start here
+    chapters:
+      - file: book/guide
+      - file: book/scoreboard
+  - caption: "I. When does weighting pay?"
+    numbered: 1
+    chapters:
+      - file: notebooks/01-added-error
+      - file: notebooks/02-linear-combiners
+      - file: notebooks/03-uncorrelated-members
+      - file: notebooks/04-correlated-members
+      - file: notebooks/05-weighting-experiment
+  - caption: "II. Training for diversity"
+    numbered: 1
+    chapters:
+      - file: notebooks/06-added-error-as-regression
+      - file: notebooks/07-ambiguity-and-diversity
+      - file: notebooks/08-negative-correlation
+      - file: notebooks/09-nc-experiments
+      - file: notebooks/10-beyond-squared-error
+  - caption: "III. Should I weight my ensemble?"
+    numbered: 1
+    chapters:
+      - file: notebooks/11-estimating-the-weights
+      - file: notebooks/12-your-own-ensemble
+  - caption: Reference
+    chapters:
+      - file: book/notation
+      - file: book/map
+      - file: book/files
+      - file: book/api
+      - file: book/benchmarks
+      - file: book/data
+      - file: book/status
+      - file: book/contributing
+      - file: book/references

@@ -1,0 +1,1 @@
+"""What turns the chapters into a checked book: the ledger, the figures and the build."""

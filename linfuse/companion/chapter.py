@@ -1,0 +1,128 @@
+"""What a notebook uses to hand in evidence and to show figures and tables.
+
+Each output is readable as it stands, in JupyterLab, and also carries a record from which
+the build makes the book's page.
+"""
+
+import base64
+import io
+from collections.abc import Sequence
+from html import escape
+from typing import Any
+
+import matplotlib.pyplot as plt
+import pandas as pd
+from IPython.display import display
+from matplotlib.figure import Figure
+
+from linfuse.companion import markup, style
+from linfuse.companion.evidence import Evidence, Interval
+from linfuse.companion.ledger import NOT_RUN, Claim, read_ledger, rule
+from linfuse.companion.sources import RECORD, check_settings
+
+
+class Chapter:
+    """A running chapter. Below scale 1 it rules on no experiment."""
+
+    def __init__(self, seed: int, scale: float) -> None:
+        check_settings(seed, scale)
+        self._scale = scale
+        self._claims = read_ledger()
+        style.use()
+
+    def size(self, full: int, least: int = 3) -> int:
+        """Return a number of runs, draws or epochs at this chapter's scale."""
+        return max(least, round(full * self._scale))
+
+    def printed(self, claim: str) -> dict[str, Any]:
+        """Return the values that the paper prints for a claim."""
+        return self._claim(claim).printed
+
+    def check(self, claim: str, *evidence: Evidence, repair: Sequence[Evidence] = ()) -> None:
+        """Compute and show a verdict.
+
+        `evidence` tests the claim as it is printed, and `repair` the corrected statement.
+        """
+        if not evidence or not all(isinstance(item, Evidence) for item in (*evidence, *repair)):
+            raise TypeError(f"Claim {claim} needs evidence from linfuse.companion.evidence.")
+        computed = rule(evidence, repair)
+        if self._scale < 1 and computed != "failed" and any(e.experimental for e in evidence):
+            computed, evidence = NOT_RUN, ()
+        lines = [
+            {"summary": item.summary, "holds": item.holds, "repair": item in repair}
+            for item in (*evidence, *repair)
+        ]
+        self._announce(claim, computed, lines)
+
+    def define(self, *claims: str) -> None:
+        """Mark the place where the book states these definitions."""
+        for claim in claims:
+            self._announce(claim, "definition", [])
+
+    def figure(
+        self, figure: Figure, name: str, caption: str, alt: str, redraws: str = ""
+    ) -> None:
+        """Show a figure. `redraws` names the claim for a figure of the papers."""
+        if not any(ax.has_data() for ax in figure.axes):
+            raise ValueError(f"Figure {name} is empty.")
+        svg = io.StringIO()
+        figure.savefig(svg, format="svg", dpi=150, metadata={"Date": None, "Creator": None})
+        plt.close(figure)
+        data = base64.b64encode(svg.getvalue().encode()).decode()
+        html = (
+            f'<figure><img src="data:image/svg+xml;base64,{data}" alt="{escape(alt)}">'
+            f"<figcaption>{escape(caption)}</figcaption></figure>"
+        )
+        record = {"name": name, "caption": caption, "alt": alt, "file": svg.getvalue()}
+        display({"text/html": html, RECORD: {"kind": "figure", **record}}, raw=True)
+        if redraws:
+            self._announce(redraws, "redrawn", [])
+
+    def table(self, table: pd.DataFrame, name: str, caption: str, digits: int = 2) -> None:
+        """Show a table, whose cells may be numbers, text or intervals."""
+
+        def cell(value: object) -> str:
+            if isinstance(value, float | Interval):
+                return "" if value != value else format(value, f"z.{digits}f").replace("-", "−")
+            return str(value)
+
+        header = [table.index.name or "", *table]
+        rows = [
+            [label, *cells] for label, cells in zip(table.index, table.map(cell).to_numpy())
+        ]
+        markdown = markup.pipe_table(header, rows)
+        text = f"{markdown}\n\n*{caption}*"
+        record = {
+            "name": name,
+            "caption": caption,
+            "markdown": markdown,
+            "file": _split_intervals(table).to_csv(),
+        }
+        display({"text/markdown": text, RECORD: {"kind": "table", **record}}, raw=True)
+
+    def finding(self, name: str, text: str) -> None:
+        """Show a computed sentence that other pages can quote as {{ name }}."""
+        record = {"kind": "finding", "name": name, "markdown": text}
+        display({"text/markdown": text, RECORD: record}, raw=True)
+
+    def _claim(self, name: str) -> Claim:
+        if name not in self._claims:
+            raise KeyError(f"Claim {name} is not in the ledger.")
+        return self._claims[name]
+
+    def _announce(self, name: str, computed: str, evidence: list[dict[str, Any]]) -> None:
+        record = {"kind": "claim", "id": name, "computed": computed, "evidence": evidence}
+        text = markup.verdict(self._claim(name), record)
+        quoted = "\n".join(f"> {line}" for line in text.splitlines())
+        display({"text/markdown": quoted, RECORD: record}, raw=True)
+
+
+def _split_intervals(table: pd.DataFrame) -> pd.DataFrame:
+    """Give an interval's three numbers a column each."""
+    columns = {}
+    for name, cells in table.items():
+        if all(isinstance(value, Interval) for value in cells):
+            columns[name], columns[f"{name} (low)"], columns[f"{name} (high)"] = zip(*cells)
+        else:
+            columns[name] = tuple(cells)
+    return pd.DataFrame(columns, index=table.index)

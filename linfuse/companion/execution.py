@@ -1,0 +1,104 @@
+"""Running chapters through papermill, several at a time."""
+
+import os
+import re
+import subprocess
+import sys
+import time
+from collections.abc import Generator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import nbformat
+import psutil
+import yaml
+from ipykernel.kernelspec import write_kernel_spec
+from joblib import cpu_count
+
+from linfuse.companion.sources import RECORD, BuildError, chapters, root
+
+# Chapters also spread their own runs over the cores, and each kernel takes its memory.
+_MOST_AT_ONCE = 4
+_SECONDS_BETWEEN_REMINDERS = 60
+
+
+@dataclass
+class Run:
+    """An executed chapter."""
+
+    name: str
+    notebook: nbformat.NotebookNode
+    seconds: float
+
+    def records(self, kind: str) -> list[dict[str, Any]]:
+        """Return the claims, figures, tables or findings that the chapter showed."""
+        outputs = (out for cell in self.notebook.cells for out in cell.get("outputs", []))
+        found = (out.get("data", {}).get(RECORD) for out in outputs)
+        return [record for record in found if record and record["kind"] == kind]
+
+
+def child_environment() -> dict[str, str]:
+    """Return an environment in which Python imports this very package and book."""
+    path = [str(Path(__file__).resolve().parents[2]), os.environ.get("PYTHONPATH")]
+    return os.environ | {
+        "LINFUSE_BOOK": str(root()),
+        "PYTHONPATH": os.pathsep.join(filter(None, path)),
+    }
+
+
+def execute(
+    parameters: Mapping[str, Mapping[str, Any]], folder: Path, scratch: Path
+) -> Generator[Run, None, None]:
+    """Run each chapter with its parameters into `folder`, and yield it as it finishes."""
+    # A kernel of our own: the user's "python3" may belong to another environment.
+    write_kernel_spec(scratch / "kernels" / "python3")
+    environment = child_environment() | {"JUPYTER_PATH": str(scratch)}
+    environment |= dict.fromkeys(
+        ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"
+    )
+    environment.pop("MPLBACKEND", None)
+    waiting = list(parameters)
+    running: dict[str, tuple[subprocess.Popen[bytes], float]] = {}
+    reminded = time.monotonic()
+    try:
+        while waiting or running:
+            while waiting and len(running) < min(cpu_count(), _MOST_AT_ONCE):
+                name = waiting.pop(0)
+                command = [sys.executable, "-m", "papermill", "--no-progress-bar"]
+                command += ["--parameters_yaml", yaml.safe_dump(parameters[name])]
+                command += [str(chapters()[name]), str(folder / f"{name}.ipynb")]
+                with (scratch / f"{name}.log").open("wb") as log:
+                    process = subprocess.Popen(command, env=environment, stdout=log, stderr=log)
+                running[name] = process, time.monotonic()
+            time.sleep(0.1)
+            for name, (process, started) in list(running.items()):
+                if process.poll() is not None:
+                    del running[name]
+                    reminded = time.monotonic()
+                    if process.returncode:
+                        raise BuildError(_failure(name, scratch / f"{name}.log"))
+                    notebook = nbformat.read(folder / f"{name}.ipynb", as_version=4)
+                    yield Run(name, notebook, time.monotonic() - started)
+            if time.monotonic() - reminded > _SECONDS_BETWEEN_REMINDERS:
+                reminded = time.monotonic()
+                print(f"  still running: {', '.join(running)}", flush=True)
+    finally:
+        for process, _ in running.values():
+            _stop(process)
+
+
+def _stop(process: subprocess.Popen[bytes]) -> None:
+    """End papermill together with its kernel and the kernel's workers."""
+    with suppress(psutil.NoSuchProcess):
+        for member in (*psutil.Process(process.pid).children(recursive=True), process):
+            with suppress(psutil.NoSuchProcess):
+                member.kill()
+    process.wait()
+
+
+def _failure(name: str, log: Path) -> str:
+    text = re.sub(r"\x1b\[[0-9;]*m", "", log.read_text(encoding="utf-8", errors="replace"))
+    # Papermill's own traceback comes first, and says nothing about the chapter.
+    return f"{name}: a cell failed.\n{text.rpartition('PapermillExecutionError:')[2].strip()}"

@@ -1,0 +1,95 @@
+"""Figures with sliders that need no kernel: Python computes every frame, Bokeh draws them."""
+
+import json
+from collections.abc import Callable, Mapping, Sequence
+from html import escape
+from inspect import signature
+from itertools import product
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+import numpy as np
+from bokeh import plotting
+from bokeh.core.types import ID
+from bokeh.embed import json_item
+from bokeh.layouts import column
+from bokeh.models import ColumnDataSource
+from bokeh.resources import Resources
+from IPython.display import HTML, display
+from numpy.typing import ArrayLike
+
+# What each slider has: a label, its values and the one to start at.
+Slider = tuple[str, Sequence[float], float]
+
+
+class Explorer:
+    """Sliders by name. A function whose arguments have those names follows them."""
+
+    def __init__(self, **sliders: Slider) -> None:
+        self._sliders = sliders
+        self._plots: list[Any] = []
+        self._layers: dict[str, dict[str, Any]] = {}
+
+    def plot(self, height: int = 300, **options: Any) -> Any:
+        """Add a Bokeh figure below the others, and return it."""
+        figure = plotting.figure(
+            height=height,
+            sizing_mode="stretch_width",
+            tools="",
+            toolbar_location=None,
+            **options,
+        )
+        figure.grid.visible = False
+        figure.axis.axis_label_text_font_style = "normal"
+        self._plots.append(figure)
+        return figure
+
+    def source(self, function: Callable[..., Mapping[str, ArrayLike]]) -> ColumnDataSource:
+        """Return a data source that holds the columns which `function` returns."""
+
+        def rounded(columns: Mapping[str, ArrayLike]) -> dict[str, Any]:
+            return {
+                name: np.round(np.asarray(v, float), 3).tolist() for name, v in columns.items()
+            }
+
+        name = f"layer{len(self._layers)}"
+        self._layers[name] = self._frames(function, rounded)
+        return ColumnDataSource(self._layers[name]["frames"][0], name=name)
+
+    def show(self, readout: Callable[..., str]) -> None:
+        """Display the explorer, with the text that `readout` returns under its sliders."""
+        name = f"explorer-{uuid4().hex}"
+        controls = "".join(
+            f"<label>{escape(label)} = <output></output>"
+            f'<input type="range" name="{key}" min="0" max="{len(values) - 1}" '
+            f'value="{np.abs(np.subtract(values, start)).argmin()}" style="width:100%"></label>'
+            for key, (label, values, start) in self._sliders.items()
+        )
+        state = {
+            "item": json_item(
+                column(self._plots, sizing_mode="stretch_width"), ID(f"{name}-plot")
+            ),
+            "values": {key: [f"{v:zg}" for v in s[1]] for key, s in self._sliders.items()},
+            "layers": self._layers,
+            "readout": self._frames(readout, str),
+        }
+        library = Resources("inline", components=["bokeh"], log_level="warn").render_js()
+        script = Path(__file__).with_suffix(".js").read_text(encoding="utf-8")
+        data = json.dumps(state, separators=(",", ":")).replace("</", r"<\/")
+        grid = "display:grid;gap:0 1em;grid-template-columns:repeat(auto-fit,minmax(28%,1fr))"
+        display(
+            HTML(
+                f'<div class="explorer" id="{name}"><div id="{name}-plot"></div>'
+                f'<div style="{grid}">{controls}</div>'
+                '<p class="readout" aria-live="polite"></p></div>'
+                f'{library}<script>{script}\nexplore("{name}", {data});</script>'
+            )
+        )
+
+    def _frames(
+        self, function: Callable[..., Any], convert: Callable[[Any], Any]
+    ) -> dict[str, Any]:
+        follows = list(signature(function).parameters)
+        positions = product(*(self._sliders[name][1] for name in follows))
+        return {"follows": follows, "frames": [convert(function(*at)) for at in positions]}

@@ -1,0 +1,92 @@
+"""An executed notebook, recast as a page of the book."""
+
+import json
+from collections.abc import Iterator, Mapping
+from copy import deepcopy
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+from nbformat import NotebookNode
+from nbformat.v4 import new_code_cell, new_markdown_cell
+
+from linfuse.companion import markup
+from linfuse.companion.ledger import Claim
+from linfuse.companion.sources import RECORD
+
+_WRAPPERS = {
+    "exercise": ('<div class="exercise">', "</div>"),
+    "solution": ('<details class="solution"><summary>Solution</summary>', "</details>"),
+}
+_SUFFIXES = {"figure": "svg", "table": "csv"}
+
+
+def anchor(claim: str) -> str:
+    """Return the label of a claim's place in its chapter."""
+    return f"claim-{claim.replace('.', '-')}"
+
+
+def save_download(record: Mapping[str, Any], site: Path) -> None:
+    """Write a figure's SVG or a table's CSV among the site's sources."""
+    path = site / "downloads" / f"{record['name']}.{_SUFFIXES[record['kind']]}"
+    path.parent.mkdir(exist_ok=True)
+    with path.open("x", encoding="utf-8") as file:
+        file.write(record["file"])
+
+
+def as_myst(record: Mapping[str, Any], claims: Mapping[str, Claim]) -> str:
+    """Return a verdict, figure, table or finding as MyST."""
+    kind = record["kind"]
+    if kind == "finding":
+        return record["markdown"]
+    if kind == "claim":
+        body = markup.verdict(claims[record["id"]], record)
+        return f":::{{container}} claim\n:name: {anchor(record['id'])}\n\n{body}\n:::"
+    path = f"/downloads/{record['name']}.{_SUFFIXES[kind]}"
+    caption = f"{record['caption']} {{download}}`{_SUFFIXES[kind].upper()} <{path}>`"
+    if kind == "table":
+        return f":::{{table}} {caption}\n\n{record['markdown']}\n:::"
+    alt = json.dumps(record["alt"], ensure_ascii=False)
+    return f":::{{figure}} {path}\n:alt: {alt}\n:width: 100%\n\n{caption}\n:::"
+
+
+def chapter_page(
+    notebook: NotebookNode, claims: Mapping[str, Claim], name: str
+) -> NotebookNode:
+    """Return a copy with text outputs set as prose, and exercises and solutions wrapped."""
+    page = deepcopy(notebook)
+    title, _, opening = page.cells[0].source.partition("\n")
+    download = f"{{download}}`Download this chapter as a notebook </downloads/{name}.ipynb>`"
+    page.cells[0].source = f"{title}\n\n{download}\n{opening}"
+    cells: list[NotebookNode] = []
+    for role, group in groupby(page.cells, _role):
+        body = [part for cell in group for part in _split(cell, claims)]
+        start, end = _WRAPPERS.get(role, ("", ""))
+        cells += [new_markdown_cell(start), *body, new_markdown_cell(end)] if role else body
+    page.cells = cells
+    return page
+
+
+def _role(cell: NotebookNode) -> str:
+    return next((tag for tag in cell.metadata.get("tags", []) if tag in _WRAPPERS), "")
+
+
+def _split(cell: NotebookNode, claims: Mapping[str, Claim]) -> Iterator[NotebookNode]:
+    if cell.cell_type != "code":
+        yield cell
+        return
+    tags = cell.metadata.get("tags", [])
+    if not {"remove-input", "injected-parameters"} & set(tags):
+        yield new_code_cell(
+            cell.source, metadata={"tags": [t for t in tags if t == "hide-input"]}
+        )
+    for output in cell.outputs:
+        data = output.get("data", {})
+        if RECORD in data:
+            yield new_markdown_cell(as_myst(data[RECORD], claims))
+        elif "text/markdown" in data:
+            yield new_markdown_cell(data["text/markdown"])
+        elif "text/latex" in data:
+            yield new_markdown_cell(f"$$\n{data['text/latex'].strip('$')}\n$$")
+        else:
+            yield new_code_cell(outputs=[output], metadata={"tags": ["remove-input"]})

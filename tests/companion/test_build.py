@@ -1,0 +1,166 @@
+import json
+import os
+import shutil
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import nbformat
+import pytest
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
+
+from linfuse.cli import main
+from linfuse.companion.publishing import publish
+
+REPOSITORY = Path(__file__).parents[2]
+LEDGER = """
+["lf.sum"]
+chapter = "01-tiny"
+statement = "One and one make two."
+verdict = "confirmed"
+
+["lf.trial"]
+chapter = "01-tiny"
+statement = "The effect is positive."
+verdict = "consistent"
+"""
+SETUP = """
+from linfuse.companion.chapter import Chapter
+from linfuse.companion.evidence import Close, Interval, Within
+book = Chapter(seed, scale)
+book.check("lf.trial", Within("Effect", Interval.around(2 - seed, 1), above=0))
+"""
+GOOD = 'book.check("lf.sum", Close("Sum", 1 + 1, 2))'
+
+
+@pytest.fixture
+def build(tmp_path, monkeypatch):
+    """Build a book of one chapter, which ends in the given cell, into tmp_path/out."""
+    for folder in ("book", "notebooks", "out"):
+        (tmp_path / folder).mkdir()
+    (tmp_path / "book/claims.toml").write_text(LEDGER)
+    (tmp_path / "_toc.yml").write_text(
+        "format: jb-book\nroot: book/index\nchapters:\n- file: notebooks/01-tiny"
+    )
+    (tmp_path / "_config.yml").write_text(
+        "execute: {execute_notebooks: 'off'}\nparse: {myst_enable_extensions: [colon_fence]}"
+    )
+    monkeypatch.setenv("LINFUSE_BOOK", str(tmp_path))
+
+    def run(cell, *options, page="{{ scoreboard-lf }}"):
+        (tmp_path / "book/index.md").write_text(f"# Tiny\n\n{page}\n")
+        parameters = new_code_cell("seed = 0\nscale = 1.0", metadata={"tags": ["parameters"]})
+        cells = [
+            new_markdown_cell("# Tiny"),
+            parameters,
+            new_code_cell(SETUP),
+            new_code_cell(cell),
+        ]
+        kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
+        nbformat.write(
+            new_notebook(cells=cells, metadata={"kernelspec": kernel}),
+            tmp_path / "notebooks/01-tiny.ipynb",
+        )
+        return main(["build", "--out", str(tmp_path / "out"), *options])
+
+    return run
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def verdicts(out):
+    return {
+        c["id"]: c["verdict"] for c in json.loads((out / "claims.json").read_text())["claims"]
+    }
+
+
+def test_each_kind_of_failure_leaves_the_last_good_site(build, tmp_path, capsys):
+    assert build(GOOD) == 0
+    assert "2 claims: 1 confirmed, 1 consistent" in capsys.readouterr().out
+    site = contents(tmp_path / "out")
+    failures = {
+        "raise RuntimeError('out of tea')": "out of tea",
+        "pass": "claim lf.sum got no evidence",
+        GOOD.replace("2))", "3))"): "claim lf.sum is 'failed'",
+    }
+    for cell, message in failures.items():
+        assert build(cell) == 1
+        error = capsys.readouterr().err
+        assert message in error and "01-tiny" in error
+    assert build(GOOD, page="[dead](nowhere.md)") == 1
+    assert "nowhere.md" in capsys.readouterr().err
+    assert contents(tmp_path / "out") == site
+
+
+def test_a_quick_build_says_so_and_rules_on_no_experiment(build, tmp_path):
+    assert build(GOOD, "--quick") == 0
+    assert verdicts(tmp_path / "out") == {"lf.sum": "confirmed", "lf.trial": "not run"}
+    assert "Quick build" in (tmp_path / "out/html/notebooks/01-tiny.html").read_text()
+
+
+def test_a_readers_seed_gets_a_report(build, tmp_path, capsys):
+    assert build(GOOD, "-p", "seed", "5") == 0
+    assert "lf.trial is 'not reproduced'" in capsys.readouterr().out
+    assert json.loads((tmp_path / "out/claims.json").read_text())["seed"] == 5
+
+
+def test_a_file_that_is_in_the_way_is_not_overwritten(build, tmp_path):
+    (tmp_path / "out/claims.json").write_text("mine")
+    assert build(GOOD) == 2
+    assert (tmp_path / "out/claims.json").read_text() == "mine"
+
+
+def test_publishing_removes_only_its_own_stale_files(tmp_path):
+    out = tmp_path / "out"
+    (out / "html").mkdir(parents=True)
+    (out / "html/CNAME").write_text("mine")
+    for name in ("old", "new"):
+        (tmp_path / name / "html").mkdir(parents=True)
+        (tmp_path / name / "html" / name).touch()
+        publish(tmp_path / name, out)
+    assert sorted(os.listdir(out / "html")) == ["CNAME", "new"]
+
+
+@pytest.fixture
+def unpacked_wheel(tmp_path):
+    command = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path]
+    subprocess.run(command, cwd=REPOSITORY, check=True, capture_output=True)
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        wheel.extractall(tmp_path / "site")
+    return tmp_path / "site"
+
+
+def linfuse_from(site, *arguments):
+    command, environment = (
+        [sys.executable, "-m", "linfuse", *arguments],
+        os.environ | {"PYTHONPATH": str(site)},
+    )
+    return subprocess.run(
+        command, cwd=site.parent, env=environment, capture_output=True, text=True
+    )
+
+
+def test_the_wheel_builds_a_chapter_on_a_readers_files(unpacked_wheel, tmp_path):
+    assert linfuse_from(unpacked_wheel, "examples", "demo").returncode == 0
+    shutil.move(
+        tmp_path / "demo/validation/forest.csv", tmp_path / "demo/validation/<b>$x$.csv"
+    )
+    done = linfuse_from(unpacked_wheel, "build", "12", "-p", "files", "demo/validation/*.csv")
+    assert done.returncode == 0, done.stderr
+    found = verdicts(tmp_path / "_build")
+    assert (found["lf.estimator"], found["fr.eq9"]) == ("confirmed", "not run")
+    page = (tmp_path / "_build/html/notebooks/12-your-own-ensemble.html").read_text()
+    assert "Partial build" in page and "&lt;b&gt;$x$" in page and "<b>$x$" not in page
+
+
+def test_a_two_percent_fault_in_added_error_fails_the_build(unpacked_wheel):
+    source = unpacked_wheel / "linfuse/theory/combiner.py"
+    source.write_text(
+        source.read_text().replace("float(w @ matrix @ w)", "1.02 * float(w @ matrix @ w)")
+    )
+    done = linfuse_from(unpacked_wheel, "build", "2", "--quick")
+    assert done.returncode == 1
+    assert "02-linear-combiners: claim fr.eq9 is 'failed'" in done.stderr

@@ -1,0 +1,100 @@
+import json
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+from linfuse import fit_weights
+from linfuse.cli import main
+
+FORMAT_1 = str(Path(__file__).parents[1] / "book" / "weights-format-1.json")
+
+
+@pytest.fixture(autouse=True)
+def in_a_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("forest.csv").write_text("id,target,cat,dog,eel\n007,,1,0,0\n-1,,0,1,0\n")
+    Path("bayes.csv").write_text("id,p_eel,p_dog,p_cat\n-1,1,0,0\n007,0,1,0\n")
+
+
+def write_members(p, y, shuffle=False):
+    for m, member in enumerate(p):
+        table = pd.DataFrame(member, columns=["a", "b"]).assign(
+            id=range(len(y)), y=["ab"[k] for k in y]
+        )
+        table = table.sample(frac=1, random_state=m) if shuffle else table
+        table.to_csv(f"m{m}.csv", index=False)
+    return [f"m{m}.csv" for m in range(len(p))]
+
+
+def test_compare_equals_the_library_in_any_row_order(members, capsys):
+    p, y = members([0.5, 3], 300, n_classes=2)
+    reports = []
+    for shuffle in (False, True):
+        assert main(["compare", *write_members(p, y, shuffle), "--json"]) == 0
+        reports.append(json.loads(capsys.readouterr().out))
+    assert reports[0] == reports[1]
+    assert (reports[0]["format"], list(reports[0]["weights"])) == (1, ["m0", "m1"])
+    assert_allclose(list(reports[0]["weights"].values()), fit_weights(p, y), atol=1e-6)
+
+
+def test_saved_weights_blend_the_same_members(members):
+    p, y = members([0.5, 3], 100, n_classes=2)
+    files = write_members(p, y)
+    assert (
+        main(["compare", *files, "--metric", "brier", "--save", "w.json", "--plot", "w.png"])
+        == 0
+    )
+    assert main(["blend", "w.json", *files[::-1], "-o", "out.csv"]) == 0
+    w = fit_weights(p, y, metric="brier")
+    assert_allclose(pd.read_csv("out.csv")[["a", "b"]], w[0] * p[0] + w[1] * p[1], atol=1e-9)
+    assert Path("w.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_weights_of_format_1_still_open():
+    assert main(["blend", FORMAT_1, "forest.csv", "bayes.csv", "-o", "out.csv"]) == 0
+    assert Path("out.csv").read_text() == "id,cat,dog,eel\n007,0.75,0.25,0\n-1,0,0.75,0.25\n"
+
+
+def test_an_id_is_not_written_as_a_formula(capsys):
+    for path in Path().glob("*.csv"):
+        path.write_text(path.read_text().replace("007", "=A1"))
+    assert main(["blend", FORMAT_1, "forest.csv", "bayes.csv", "-o", "out.csv"]) == 0
+    assert "\n'=A1," in Path("out.csv").read_text()
+    assert "apostrophe" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["blend", FORMAT_1, "forest.csv", "-o", "out.csv"], "['bayes'] are missing"),
+        (["blend", FORMAT_1, "forest.csv", "bayes.csv", "-o", "bayes.csv"], "already uses"),
+        (["blend", FORMAT_1, "forest.csv", "bayes.csv", "-o", "no/out.csv"], "folder"),
+        (["blend", "forest.csv", "bayes.csv", "-o", "out.csv"], "not weights"),
+        (["compare", "bayes.csv", "absent.csv"], "absent.csv"),
+        (["compare", "bayes.csv", "--save", "w.json"], "no label column"),
+        (["build", "99"], "no chapter '99'"),
+        (["build", "-p", "sead", "1"], "no parameter 'sead'"),
+        (["build", "-p", "seed", "one"], "seed must be"),
+    ],
+)
+def test_bad_input_exits_2_and_changes_nothing(arguments, message, capsys):
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    assert main(arguments) == 2
+    assert message in capsys.readouterr().err
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_weights_from_a_later_format_are_refused(capsys):
+    Path("w.json").write_text(Path(FORMAT_1).read_text().replace('"format": 1', '"format": 2'))
+    assert main(["blend", "w.json", "forest.csv", "bayes.csv", "-o", "out.csv"]) == 2
+    assert "format is 2" in capsys.readouterr().err
+
+
+def test_copying_the_notebooks_keeps_a_readers_edits():
+    assert main(["notebooks", "mine"]) == 0
+    edited = Path("mine/01-added-error.ipynb")
+    edited.write_text("my notes")
+    assert main(["notebooks", "mine"]) == 2
+    assert edited.read_text() == "my notes"
