@@ -144,7 +144,9 @@ class Within(Evidence):
         outside = ours.high <= above or below <= ours.low
         limits = (("above", above), ("below", below))
         wanted = " and ".join(
-            f"{word} {limit:.3g}" for word, limit in limits if np.isfinite(limit)
+            f"{word} {limit:.3g}".replace("-", "−")
+            for word, limit in limits
+            if np.isfinite(limit)
         )
         self._conclude(label, inside if inside or outside else None, f"{ours}; wanted {wanted}")
 

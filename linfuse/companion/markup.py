@@ -32,8 +32,9 @@ def findings(claim: Claim, record: Mapping[str, Any]) -> list[str]:
 def verdict(claim: Claim, record: Mapping[str, Any]) -> str:
     """Return a claim with its verdict and evidence."""
     shown = badge(claim.shown(record["computed"]))
-    head = f"{shown} **{claim.source}.** {claim.statement} {claim.note}".strip()
-    return "\n".join([head, "", *(f"- {line}" for line in findings(claim, record))])
+    head = f"{shown} **{claim.source}.** {claim.statement}"
+    note = f"<br>*Our note:* {claim.note}" if claim.note else ""
+    return "\n".join([head + note, "", *(f"- {line}" for line in findings(claim, record))])
 
 
 def pipe_table(header: Sequence[object], rows: Iterable[Sequence[object]]) -> str:

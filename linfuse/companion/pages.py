@@ -63,7 +63,14 @@ def chapter_page(
         body = [part for cell in group for part in _split(cell, claims)]
         start, end = _WRAPPERS.get(role, ("", ""))
         cells += [new_markdown_cell(start), *body, new_markdown_cell(end)] if role else body
-    page.cells = cells
+    page.cells = []
+    for folded, run in groupby(
+        cells, lambda cell: "hide-input" in cell.metadata.get("tags", [])
+    ):
+        first, *rest = run
+        # Neighbouring folds become one.
+        first.source += "".join(f"\n\n{cell.source}" for cell in rest if folded)
+        page.cells += [first] if folded else [first, *rest]
     return page
 
 
@@ -89,4 +96,5 @@ def _split(cell: NotebookNode, claims: Mapping[str, Claim]) -> Iterator[Notebook
         elif "text/latex" in data:
             yield new_markdown_cell(f"$$\n{data['text/latex'].strip('$')}\n$$")
         else:
-            yield new_code_cell(outputs=[output], metadata={"tags": ["remove-input"]})
+            # The renderer drops a cell with no source, outputs and all.
+            yield new_code_cell("...", outputs=[output], metadata={"tags": ["remove-input"]})

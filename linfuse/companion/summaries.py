@@ -77,9 +77,7 @@ def snippets(claims: Mapping[str, Claim], built: Mapping[str, Any]) -> dict[str,
             target = f"#{anchor(claim.id)}" if claim.chapter in built["chapters"] else page
             badge = markup.badge(entry["verdict"])
             verdict = f"{badge}<br>[`{claim.id}`]({target})"
-            board.append(
-                [_as_printed(claim), "<br>".join(markup.findings(claim, entry)), verdict]
-            )
+            board.append([_as_printed(claim), _as_found(claim, entry), verdict])
             if numbered := re.fullmatch(r"..\.(eq|fig|table)(\d+)(.*)", claim.id):
                 order = numbered[1], int(numbered[2])
                 places.append((order, [f"[{claim.place}]({target})", f"[]({page})", badge]))
@@ -92,8 +90,18 @@ def snippets(claims: Mapping[str, Claim], built: Mapping[str, Any]) -> dict[str,
 
 
 def _as_printed(claim: Claim) -> str:
-    text = f"{f'**{claim.place}.** ' if claim.place else ''}{claim.statement} {claim.note}"
+    text = f"{f'**{claim.place}.** ' if claim.place else ''}{claim.statement}"
     return f"{text}<br>*Printed:* {_values(claim.printed)}." if claim.printed else text
+
+
+def _as_found(claim: Claim, entry: Mapping[str, Any]) -> str:
+    """Keep experiments and counterexamples in full, and count the checks that hold."""
+    telling = [item for item in entry["evidence"] if claim.experimental or not item["holds"]]
+    lines = [claim.note, *markup.findings(claim, {**entry, "evidence": telling})]
+    if passed := len(entry["evidence"]) - len(telling):
+        subject = "The repair" if telling else "It"
+        lines.append(f"✓ {subject} passes {passed} check{'s' * (passed > 1)}.")
+    return "<br>".join(filter(None, lines))
 
 
 def _values(printed: object) -> str:

@@ -53,7 +53,7 @@ def assign_roles(
 
     def claim(option: str, guesses: list[str]) -> pd.Series | None:
         wanted = getattr(layout, option)
-        found = [name for name in ([table.find(wanted)] if wanted else guesses) if name in free]
+        found = [name for name in free if name == table.find(wanted)] if wanted else guesses
         if len(found) > 1:
             raise table.fault(f"{found} could each be the {option}. Name one with --{option}.")
         if found:

@@ -167,7 +167,7 @@ def _without_header(path: Path, cells: pd.DataFrame) -> Table:
 
 def _with_header(path: Path, cells: pd.DataFrame, names: list[str], row: int) -> Table:
     table = Table(path, cells, has_header=True)
-    kept = []
+    kept: list[int] = []
     for position, name in enumerate(names):
         column = cells.iloc[:, position]
         if name in names[:position] and name:
