@@ -45,6 +45,8 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _compare(args: argparse.Namespace) -> None:
     outputs = [path for path in (args.save, args.plot) if path]
     check_outputs(outputs, [*args.files, *filter(None, [args.labels])])
+    if args.plot and args.plot.suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise ValueError(f"{args.plot}: the plot must end in .png, .svg or .pdf.")
     layout = _layout(args)
     found = read_labelled(args.files, layout, args.labels)
     result = found.compare(args.metric, args.worthwhile)
@@ -52,12 +54,10 @@ def _compare(args: argparse.Namespace) -> None:
     contents = {}
     if args.plot:
         picture = io.BytesIO()
-        result.plot().savefig(picture, format=args.plot.suffix[1:] or "png", dpi=150)
+        result.plot().savefig(picture, format=args.plot.suffix[1:], dpi=150)
         contents[args.plot] = picture.getvalue()
     if args.save:
-        saved = SavedWeights(
-            weights, found.classes, args.metric, result.verdict, args.positive, args.classes
-        )
+        saved = SavedWeights(weights, found.classes, args.metric, result.verdict, layout)
         contents[args.save] = saved.to_json().encode()
     write_whole(contents)
     report = {
@@ -139,7 +139,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     add("--json", action="store_true", help="print JSON instead of a table")
     add("--save", type=Path, metavar="W.json", help="save the weights for `blend`")
-    add("--plot", type=Path, metavar="P.png", help="save a plot")
+    add("--plot", type=Path, metavar="P.png", help="save a plot (PNG, SVG or PDF)")
     _add_layout_options(sub)
 
     sub = command("blend", _blend, "apply saved weights to new predictions")

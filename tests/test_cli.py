@@ -52,6 +52,15 @@ def test_saved_weights_blend_the_same_members(members):
     assert Path("w.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_blend_reads_files_as_compare_did():
+    Path("wide.csv").write_text("photo,y,fold,a,b\nk,1,3,.9,.9\nl,0,4,.2,.2\n")
+    options = ["--wide", "--id", "photo", "--ignore", "fold"]
+    assert main(["compare", "wide.csv", *options, "--save", "w.json"]) == 0
+    Path("new.csv").write_text("photo,a,b\nm,.25,.25\n")
+    assert main(["blend", "w.json", "new.csv", "-o", "out.csv"]) == 0
+    assert Path("out.csv").read_text() == "photo,0,1\nm,0.75,0.25\n"
+
+
 def test_weights_of_format_1_still_open():
     assert main(["blend", FORMAT_1, "forest.csv", "bayes.csv", "-o", "out.csv"]) == 0
     assert Path("out.csv").read_text() == "id,cat,dog,eel\n007,0.75,0.25,0\n-1,0,0.75,0.25\n"
@@ -74,6 +83,7 @@ def test_an_id_is_not_written_as_a_formula(capsys):
         (["blend", "forest.csv", "bayes.csv", "-o", "out.csv"], "not weights"),
         (["compare", "bayes.csv", "absent.csv"], "absent.csv"),
         (["compare", "bayes.csv", "--save", "w.json"], "no label column"),
+        (["compare", "bayes.csv", "--plot", "p.pgf"], ".png, .svg or .pdf"),
         (["build", "99"], "no chapter '99'"),
         (["build", "-p", "sead", "1"], "no parameter 'sead'"),
         (["build", "-p", "seed", "one"], "seed must be"),

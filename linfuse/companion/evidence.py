@@ -92,12 +92,14 @@ class Close(Evidence):
         atol: float = 1e-12,
     ) -> None:
         a, b = _pair(left, right)
-        finding = (
-            f"{a.item():z.4g} against {b.item():z.4g}"
-            if a.size == 1
-            else (f"{a.size:,} values differ by at most {abs(a - b).max():.2g}")
-        )
-        self._conclude(label, np.allclose(a, b, rtol=rtol, atol=atol), finding)
+        close = np.allclose(a, b, rtol=rtol, atol=atol)
+        if a.size > 1:
+            finding = f"{a.size:,} values differ by at most {abs(a - b).max():.2g}"
+        elif close:
+            finding = f"{_number(a)} ≈ {_number(b)}"
+        else:
+            finding = f"no, {_number(a)} ≠ {_number(b)}"
+        self._conclude(label, close, finding)
 
 
 class Below(Evidence):
@@ -108,11 +110,11 @@ class Below(Evidence):
     ) -> None:
         a, b = _pair(smaller, larger)
         passed = a < b + (1e-12 if or_equal else -1e-12)
-        finding = (
-            f"{a.item():z.4g} against {b.item():z.4g}"
-            if a.size == 1
-            else (f"true in {passed.sum():,} of {a.size:,} cases")
-        )
+        if a.size > 1:
+            finding = f"true in {passed.sum():,} of {a.size:,} cases"
+        else:
+            relation = f"{_number(a)} {'≤' if or_equal else '<'} {_number(b)}"
+            finding = relation if passed.all() else f"no, that would need {relation}"
         self._conclude(label, passed.all(), finding)
 
 
@@ -125,7 +127,10 @@ class Simulation(Evidence):
     def __init__(self, label: str, draws: ArrayLike, predicted: float, rtol: float = 0) -> None:
         values = finite_array(draws, "draws", 1)
         allowed = _STANDARD_ERRORS * sem(values) + rtol * abs(predicted)
-        finding = f"{values.mean():z.4g} in {len(values):,} draws, against {predicted:z.4g}"
+        finding = (
+            f"predicted {_number(predicted)}, "
+            f"simulated {_number(values.mean())} in {len(values):,} draws"
+        )
         self._conclude(label, abs(values.mean() - predicted) <= allowed, finding)
 
 
@@ -162,6 +167,11 @@ class Replicates(Evidence):
         effect_unseen = (printed.low > 0 >= ours.low) or (printed.high < 0 <= ours.high)
         holds = None if overlap and effect_unseen else overlap
         self._conclude(label, holds, f"{ours}; printed {printed}")
+
+
+def _number(value: Floats | float) -> str:
+    """Show four digits, and rounding noise as zero."""
+    return f"{round(np.asarray(value).item(), 12):z.4g}".replace("-", "−")
 
 
 def _pair(left: ArrayLike, right: ArrayLike) -> tuple[Floats, ...]:

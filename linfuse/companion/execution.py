@@ -32,11 +32,11 @@ class Run:
     notebook: nbformat.NotebookNode
     seconds: float
 
-    def records(self, kind: str) -> list[dict[str, Any]]:
+    def records(self, *kinds: str) -> list[dict[str, Any]]:
         """Return the claims, figures, tables or findings that the chapter showed."""
         outputs = (out for cell in self.notebook.cells for out in cell.get("outputs", []))
         found = (out.get("data", {}).get(RECORD) for out in outputs)
-        return [record for record in found if record and record["kind"] == kind]
+        return [record for record in found if record and record["kind"] in kinds]
 
 
 def child_environment() -> dict[str, str]:

@@ -64,13 +64,15 @@ def chapter_page(
         start, end = _WRAPPERS.get(role, ("", ""))
         cells += [new_markdown_cell(start), *body, new_markdown_cell(end)] if role else body
     page.cells = []
+    # Neighbouring folds become one.
     for folded, run in groupby(
         cells, lambda cell: "hide-input" in cell.metadata.get("tags", [])
     ):
-        first, *rest = run
-        # Neighbouring folds become one.
-        first.source += "".join(f"\n\n{cell.source}" for cell in rest if folded)
-        page.cells += [first] if folded else [first, *rest]
+        if folded:
+            source = "\n\n".join(cell.source for cell in run)
+            page.cells.append(new_code_cell(source, metadata={"tags": ["hide-input"]}))
+        else:
+            page.cells += run
     return page
 
 

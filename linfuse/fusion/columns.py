@@ -11,7 +11,10 @@ from linfuse.fusion.tables import Table
 LABEL_NAMES = ("target", "label", "labels", "y", "y_true", "true_label", "truth", "class")
 # Negative first.
 _BINARY_CLASSES = (("0", "1"), ("-1", "1"), ("false", "true"), ("no", "yes"))
-_PREFIX = re.compile(r"^(probability|proba|prob|pred|score|class|p)[_ .:-]", re.IGNORECASE)
+# Only these words mark what follows as a class: model_0 is no probability of class 0.
+_PREFIX = re.compile(
+    r"^(.*[_ .:-])?(probability|proba|prob|pred|score|class|p)([_ .:-]|(?=\d))", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True)
@@ -62,12 +65,16 @@ def assign_roles(
         return table.text(found[0]) if found and (with_labels or option == "id") else None
 
     groups = claim("group", [])
-    labels = claim("label", [name for name in free if name.casefold() in LABEL_NAMES])
+    guesses = [name for name in free if name.casefold() in LABEL_NAMES]
+    # A competition submission keeps its probabilities under the label's name.
+    submitted = len(free) <= 2 and not labels_only and _has_fractions(table, guesses)
+    labels = None if submitted else claim("label", guesses)
     exact = [name for name in free if name.casefold() == "id"]
     ids = claim(
         "id", exact or [name for name in free if re.search(r"(?i:[_ ]id)$|[a-z]I[dD]$", name)]
     )
     if layout.id and ids is None:
+        # The id may double as the group, which has claimed it already.
         if not (column := table.find(layout.id)):
             raise table.fault(f"there is no column {layout.id!r}, only {list(table.cells)}.")
         ids = table.text(column)
@@ -76,12 +83,16 @@ def assign_roles(
     return Sheet(table, ids, None if labels is None else labels.map(plain_label), groups, free)
 
 
+def _has_fractions(table: Table, names: list[str]) -> bool:
+    return any(table.cells[n].astype(str).str.match(r"0?[.,]0*[1-9]").any() for n in names)
+
+
 def plain_label(text: str) -> str:
     """Undo the float format that tools give whole-number labels, as in 1.0 or 1.00e+00."""
-    whole = re.fullmatch(r"-?\d+[.,]0+|-?\d\.\d+e\+\d\d", text) and float(
-        text.replace(",", ".")
-    )
-    return str(int(whole)) if isinstance(whole, float) and whole.is_integer() else text
+    if not re.fullmatch(r"-?\d+[.,]0+|-?\d\.\d+e\+\d\d", text):
+        return text
+    number = float(text.replace(",", "."))
+    return str(int(number)) if number.is_integer() else text
 
 
 def spelling(name: str, classes: Collection[str]) -> str:
@@ -111,17 +122,18 @@ def class_columns(sheet: Sheet, known: Collection[str], layout: Layout) -> dict[
 
     cuts = r"(?<=[_ .:-])|(?<=[^\d_ .:-])(?=\d)"
     prefixes = {c[: cut.start()].casefold() for c in columns for cut in re.finditer(cuts, c)}
-    # The prefix that explains the most classes, and of those the shortest.
-    prefix = max(
-        ["", *sorted(prefixes, key=len)], key=lambda p: len(under(p).keys() & set(known))
-    )
-    found = under(prefix)
-    if len(found) < 2 or not found.keys() & set(known):
+    explained = {prefix: len(under(prefix).keys() & set(known)) for prefix in {"", *prefixes}}
+    most = max(explained.values())
+    best = sorted(p for p in explained if explained[p] == most and len(under(p)) > 1)
+    if not (most and best):
         raise table.fault(
             f"cannot tell which of {columns} are the classes {sorted(known)[:10]}. Use "
             "--ignore for other columns, --id for the ids, or --wide if each is a model."
         )
-    return found
+    if len(best) > 1:
+        sets = " and ".join(str(list(under(prefix).values())) for prefix in best[:2])
+        raise table.fault(f"{sets} could each be the classes. Skip the others with --ignore.")
+    return under(best[0])
 
 
 def conventional_pair(known: Collection[str]) -> list[str] | None:
@@ -135,10 +147,12 @@ def conventional_pair(known: Collection[str]) -> list[str] | None:
 def positive_class(table: Table, column: str, classes: list[str], layout: Layout) -> str:
     """Return the class whose probability a lone column gives."""
     named = spelling(column if column in classes else _PREFIX.sub("", column), classes)
+    # A 0 may only be a count: pandas' name for an unnamed column, or the first model's.
+    counted = named == "0" and (column == "0" or layout.positive)
+    if table.has_header and not layout.wide and named in classes and not counted:
+        return named
     if layout.positive:
         return spelling(layout.positive, classes)
-    if table.has_header and not layout.wide and named in classes:
-        return named
     if pair := conventional_pair(classes):
         return pair[1]
     problem = f"is this the probability of {classes[0]!r} or of {classes[1]!r}?"

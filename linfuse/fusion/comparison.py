@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 # Fewer independent rows than this support no interval, and so no verdict.
 _LEAST_FOR_A_VERDICT = 10
-# One member "is" the ensemble if it takes this share of the weight or of the gain.
+# One member "is" the ensemble if, alone, it delivers this share of the gain.
 _DOMINANT_SHARE = 0.8
 _NEGLIGIBLE_LOSS = 1e-3
 _ROUNDING = 1e-9
@@ -117,6 +117,8 @@ def compare(
     """
     check_metric(metric)
     share = float(non_negative(worthwhile, "worthwhile", 0))
+    if share >= 1:
+        raise ValueError(f"worthwhile must be a share below 1, such as 0.05, got {share:g}.")
     p, labels = check_predictions(probabilities, y)
     units = _number_groups(groups, len(labels))
     names = [f"member {m}" for m in range(len(p))] if names is None else list(map(str, names))
@@ -146,13 +148,13 @@ def compare(
 
     loss = table[metric]
     gain = float(loss["simple average"] - loss["weighted average"])
-    low, high = advantage("weighted average", "simple average")
+    low, high = advantage("weighted average", "simple average") if len(p) > 1 else (0.0, 0.0)
     least_gain = max(share * loss["simple average"], _NEGLIGIBLE_LOSS)
     if units.max() + 1 < _LEAST_FOR_A_VERDICT:
         verdict = "cannot_tell"
     elif low > _ROUNDING:
         alone = loss["simple average"] - loss["best member"]
-        dominant = max(weights.max(), alone / gain) >= _DOMINANT_SHARE
+        dominant = alone >= _DOMINANT_SHARE * gain
         mixing_helps = advantage("weighted average", "best member")[0] > _ROUNDING
         verdict = "best_member" if dominant and not mixing_helps else "weighted"
     else:

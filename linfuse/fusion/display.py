@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from linfuse.fusion.comparison import Comparison
 
 _DIGITS = "{:.4f}".format
+_BLUE, _SKY = "#0072B2", "#56B4E9"
 
 
 def as_text(result: "Comparison") -> str:
@@ -40,15 +41,15 @@ def plot(result: "Comparison") -> "Figure":
     figure = Figure(figsize=(6.4, height + 2.2), layout="constrained")
     top, bottom = figure.subplots(2, height_ratios=[0.6, height])
     top.axvline(0, color="grey", linestyle=":")
-    top.plot(result.interval, [0, 0], color="#0072B2")
-    top.plot(result.gain, 0, "o", color="#0072B2")
+    top.plot(result.interval, [0, 0], color=_BLUE)
+    top.plot(result.gain, 0, "o", color=_BLUE)
     top.set(
         title=f"Verdict: {result.verdict}",
         xlabel=f"Fall in {METRICS[result.metric]} from weighting, with 95% interval",
         yticks=[],
     )
     positions = range(len(members))
-    bottom.barh(positions, members["weight"], color="#56B4E9")
+    bottom.barh(positions, members["weight"], color=_SKY)
     bottom.hlines(positions, members["fold_min"], members["fold_max"], color="black")
     bottom.axvline(1 / len(members), color="grey", linestyle=":")
     labels = [

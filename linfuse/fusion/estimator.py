@@ -1,5 +1,6 @@
 """A weighted average of classifiers as a scikit-learn classifier."""
 
+import warnings
 from collections.abc import Sequence
 from inspect import signature
 from typing import Any, Self
@@ -110,7 +111,11 @@ class WeightedAverageClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimat
                 raise ValueError(
                     f"Member {name!r} knows none of y's classes: {member.classes_}."
                 )
-        self.classes_ = unique_labels(labels, *(m.classes_ for m in fitted[0].values()))
+        known = unique_labels(*(member.classes_ for member in fitted[0].values()))
+        self.classes_ = unique_labels(labels, known)
+        if unknown := np.setdiff1d(labels, known).tolist():
+            message = f"No member knows the classes {unknown}. Is y coded as in their training?"
+            warnings.warn(message, stacklevel=2)
         if frozen:
             rows, held_out = np.arange(len(labels)), self._aligned(fitted[0], X)
         else:

@@ -1,6 +1,7 @@
 """Checks on the probabilities and labels that weights are fitted to."""
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.stats import norm
 
@@ -14,6 +15,7 @@ def sum_tolerance(n_classes: int) -> float:
 
 def check_predictions(probabilities: ArrayLike, y: ArrayLike) -> tuple[Floats, Indices]:
     """Return both as arrays. Probabilities that are floats already are not copied."""
+    _refuse_misaligned_frames(probabilities)
     try:
         p = np.asarray(probabilities)
         p = p if p.dtype.kind == "f" else p.astype(float)
@@ -35,7 +37,11 @@ def check_predictions(probabilities: ArrayLike, y: ArrayLike) -> tuple[Floats, I
                 "probabilities must be non-negative and sum to one in each row, but member "
                 f"{m}, row {row} is {member[row]}."
             )
-    labels = finite_array(y, "y", 1)
+    try:
+        labels = finite_array(y, "y", 1)
+    except ValueError as error:
+        hint = "It holds column indices, as from np.searchsorted(model.classes_, labels)."
+        raise ValueError(f"{error} {hint}") from error
     if len(labels) != n_rows:
         raise ValueError(f"y has {len(labels)} labels, but probabilities has {n_rows} rows.")
     outside = (labels < 0) | (labels >= n_classes) | (labels != labels.round())
@@ -45,6 +51,19 @@ def check_predictions(probabilities: ArrayLike, y: ArrayLike) -> tuple[Floats, I
             f"is {labels[outside][0]:g}."
         )
     return p, labels.astype(np.intp)
+
+
+def _refuse_misaligned_frames(probabilities: object) -> None:
+    """Arrays are matched by position, which would be wrong for tables in different orders."""
+    members = probabilities if isinstance(probabilities, list | tuple) else ()
+    frames = [member for member in members if isinstance(member, pd.DataFrame)]
+    for frame in frames[1:]:
+        for name, ours, first in zip(("rows", "columns"), frame.axes, frames[0].axes):
+            if not ours.equals(first) and set(ours) == set(first):
+                raise ValueError(
+                    f"probabilities holds DataFrames whose {name} are in different orders. "
+                    "Align them first, with reindex_like."
+                )
 
 
 def worse_than_chance(member: Floats, y: Indices) -> bool:

@@ -1,5 +1,6 @@
 """Prediction files as one checked array, matched by id and by class name."""
 
+import warnings
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
@@ -61,8 +62,13 @@ def read_labelled(
         headers = [layout.label.casefold()] if layout.label else columns.LABEL_NAMES
         table = read_table(labels_path, headers)
         label_sheet = columns.assign_roles(table, layout, labels_only=True)
+        if not label_sheet.values and any(map(labels_path.samefile, paths)):
+            raise table.fault("the labels are also among the members' files. Leave them out.")
     orders = match_rows(members, label_sheet)
     sheets = list(zip([*members, label_sheet] if label_sheet else members, orders))
+    for name in layout.ignore:
+        if not any(sheet.table.find(name) for sheet, _ in sheets):
+            raise InputError(f"--ignore {name}: no file has such a column.")
     copies = [(s, s.labels.iloc[order]) for s, order in sheets if s.labels is not None]
     if not copies or (label_sheet and label_sheet.labels is None):
         table = (label_sheet or members[0]).table
@@ -82,6 +88,9 @@ def read_labelled(
             labels.index[at],
             labels.name,
         )
+    if layout.normalize and (unused := sorted(set(found.classes) - set(labels))):
+        message = f"{unused} count as classes, but no row has that label. Try --ignore."
+        warnings.warn(message, stacklevel=2)
     if layout.group:
         copies = [(s, s.groups.iloc[order]) for s, order in sheets if s.groups is not None]
         if not copies:
@@ -120,6 +129,7 @@ def _assemble(
             raise sheet.table.fault("there is no column of probabilities.")
         if len(sheet.values) > 1 and not layout.wide:
             by_class[sheet.table.path] = columns.class_columns(sheet, known, layout)
+            # From here on the first such file, not the labels, says what the classes are.
             known = next(iter(by_class.values())).keys()
     classes = _classes(known, bool(by_class), layout)
     arrays: dict[str, Floats] = {}
@@ -172,7 +182,8 @@ def _one_a_class(
     if mapping.keys() != set(classes):
         raise table.fault(f"the classes are {list(mapping)}, but another file has {classes}.")
     unused = [column for column in sheet.values if column not in mapping.values()]
-    if unused and sheet.ids is None:
+    # A saved index is a poor id beside a column that may be the real one.
+    if unused and (sheet.ids is None or sheet.ids.name not in table.cells):
         raise table.fault(
             "is this the id? Say so with --id, or use --ignore.", column=unused[0]
         )
@@ -180,7 +191,10 @@ def _one_a_class(
     sums = p.sum(axis=1)
     wrong = sums == 0 if layout.normalize else abs(sums - 1) > sum_tolerance(len(classes))
     if wrong.any():
-        remedy = "" if layout.normalize else " To divide each row by its sum, use --normalize."
+        remedy = (
+            f" If one of {list(mapping.values())[:20]} is no class, skip it with --ignore. "
+            "Otherwise, to divide each row by its sum, use --normalize."
+        ) * (not layout.normalize)
         problem = f"the probabilities sum to {sums[wrong][0]:.4g}, not 1.{remedy}"
         raise table.fault(problem, table.cells.index[wrong.argmax()])
     return p / sums[:, None]

@@ -14,6 +14,8 @@ def match_rows(members: Sequence[Sheet], labels: Sheet | None) -> list[Indices]:
     """Return, for each member and then the labels, its rows in the first member's order."""
     sheets = [*members, labels] if labels else list(members)
     _adopt_saved_indices(members, sheets)
+    for sheet in sheets:
+        _refuse_repeated_ids(sheet)
     first = members[0]
     if all(sheet.ids is not None for sheet in sheets):
         return [_by_id(sheet, first) for sheet in sheets]
@@ -67,11 +69,14 @@ def _adopt_saved_indices(members: Sequence[Sheet], sheets: Sequence[Sheet]) -> N
             counts_rows = list(index) == [str(start + n) for n in range(len(index))]
             if everywhere or not counts_rows:
                 sheet.ids = index.rename("id")
-        if sheet.ids is not None and sheet.ids.duplicated().any():
-            row = sheet.ids.duplicated().idxmax()
-            earlier = (sheet.ids == sheet.ids[row]).idxmax()
-            problem = f"id {sheet.ids[row]!r} is repeated from row {earlier}."
-            raise sheet.table.fault(problem, row, sheet.ids.name)
+
+
+def _refuse_repeated_ids(sheet: Sheet) -> None:
+    if sheet.ids is not None and sheet.ids.duplicated().any():
+        row = sheet.ids.duplicated().idxmax()
+        earlier = (sheet.ids == sheet.ids[row]).idxmax()
+        problem = f"id {sheet.ids[row]!r} is repeated from row {earlier}."
+        raise sheet.table.fault(problem, row, sheet.ids.name)
 
 
 def _by_id(sheet: Sheet, first: Sheet) -> Indices:

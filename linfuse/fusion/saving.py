@@ -30,8 +30,7 @@ class SavedWeights:
     classes: list[str]
     metric: str
     verdict: str
-    positive: str | None = None
-    array_classes: list[str] | None = None
+    options: Layout = Layout()
 
     def to_json(self) -> str:
         """Return the contents of a weights file."""
@@ -46,24 +45,23 @@ class SavedWeights:
                 raise ValueError(
                     f"its format is {found}, and this linfuse reads format {FORMAT}"
                 )
-            saved = cls(**fields)
+            saved = cls(**fields | {"options": Layout(**fields.get("options", {}))})
             if abs(non_negative(list(saved.weights.values()), "weights", 1).sum() - 1) > 1e-3:
                 raise ValueError("the weights do not sum to one")
-            names = saved.classes + (saved.array_classes or []) + [saved.positive or ""]
+            given = saved.options
+            names = saved.classes + [*(given.classes or ()), *given.ignore]
+            names += filter(None, [given.id, given.label, given.group, given.positive])
             if len(set(saved.classes)) < 2 or not all(isinstance(name, str) for name in names):
-                raise ValueError("the classes are not a list of names")
+                raise ValueError("the classes and the columns must be names")
         except (ValueError, TypeError, AttributeError) as error:
             raise InputError(f"{path}: not weights from `compare --save`: {error}") from error
         return saved
 
     def blend(self, paths: Sequence[Path], layout: Layout) -> str:
         """Return the weighted average of the files as CSV: any ids, then a column a class."""
-        layout = replace(
-            layout,
-            positive=layout.positive or self.positive,
-            classes=layout.classes or self.array_classes,
-        )
-        found = read_unlabelled(paths, layout, self.classes)
+        given = {name: value for name, value in asdict(layout).items() if value}
+        given["ignore"] = [*self.options.ignore, *layout.ignore]
+        found = read_unlabelled(paths, replace(self.options, **given), self.classes)
         if missing := [name for name in self.weights if name not in found.names]:
             raise InputError(
                 f"The members {missing} are missing; got {found.names}. A member is named by "

@@ -2,6 +2,7 @@
 
 import csv
 import re
+import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice
@@ -85,7 +86,9 @@ def read_table(path: Path, label_names: Iterable[str] | None = None) -> Table:
         else:
             table = _read_text(path, label_names)
     except UnicodeDecodeError as error:
-        raise InputError(f"{path}: this is not UTF-8 text. Save it as CSV UTF-8.") from error
+        raise InputError(
+            f"{path}: this is not UTF-8 text. Save it, uncompressed, as CSV UTF-8."
+        ) from error
     except InputError:
         raise
     except (ValueError, EOFError, ImportError, csv.Error) as error:
@@ -96,7 +99,11 @@ def read_table(path: Path, label_names: Iterable[str] | None = None) -> Table:
 
 
 def _read_array(path: Path) -> Table:
-    array = np.lib.format.open_memmap(path, mode="r")
+    try:
+        array = np.lib.format.open_memmap(path, mode="r")
+    except ValueError as error:
+        remedy = "Save one array of numbers, or of text with .astype(str), by np.save."
+        raise ValueError(f"{error} {remedy}") from error
     if array.ndim not in (1, 2) or array.dtype.kind not in "biufU":
         found = f"shape {array.shape} of {array.dtype}"
         raise InputError(f"{path}: expected one model's (rows, classes) array, got {found}.")
@@ -115,11 +122,7 @@ def _read_parquet(path: Path) -> Table:
 
 def _read_text(path: Path, label_names: Iterable[str] | None) -> Table:
     with path.open(encoding="utf-8-sig", newline="") as file:
-        # A comma may be a decimal comma, so the other separators take precedence.
-        opening = [re.sub('"[^"]*"', "", line) for line in islice(filter(str.strip, file), 20)]
-        separator = next(
-            (s for s in "\t;" if opening and s in opening[0] and s in opening[-1]), ","
-        )
+        separator = _separator(list(islice(filter(str.strip, file), 20)) or [""])
         file.seek(0)
         reader = csv.reader(file, delimiter=separator, skipinitialspace=True, strict=True)
         rows = {}
@@ -146,19 +149,40 @@ def _read_text(path: Path, label_names: Iterable[str] | None) -> Table:
     if label_names is not None and len(first) == 1:
         has_header = first[0].casefold() in label_names
     else:
-        has_header = _is_header(first, cells.iloc[1:20])
+        has_header = _is_header(first, cells.iloc[1:], f"{path}, row {top}")
     if has_header:
         return _with_header(path, cells.iloc[1:], first, top)
     return _without_header(path, cells)
 
 
-def _is_header(first: list[str], below: pd.DataFrame) -> bool:
+def _separator(opening: list[str]) -> str:
+    first, last = (re.sub('"[^"]*"', "", line) for line in (opening[0], opening[-1]))
+    # A comma may be a decimal comma, so the other separators take precedence.
+    for separator in "\t;|":
+        if separator in first and separator in last:
+            return separator
+    words = first.split()
+    return " " if len(words) > 1 and all(map(_NUMBER.fullmatch, words)) else ","
+
+
+def _is_header(first: list[str], below: pd.DataFrame, place: str) -> bool:
     if not all(_NUMBER.fullmatch(cell) for cell in first if cell):
         return True
-    # pandas names an array's columns 0, 1, 2, and writes the floats below with a point.
+    # Whole numbers may be names: pandas calls an array's columns 0, 1, 2.
     names = first if first[0] else first[1:]
-    fractional = below.iloc[:, -1].str.contains(r"[.,e]").all()
-    return all(map(str.isdecimal, names)) and len(set(names)) == len(names) and bool(fractional)
+    if not all(map(str.isdecimal, names)) or len(set(names)) < len(names):
+        return False
+    if first not in (["0"], ["0", "1"]):
+        counts = first[0] and all(map(str.isdecimal, below.iloc[:20].to_numpy().flat))
+        return not counts and first not in (["1"], ["1", "0"])
+    # These two are probabilities as well, but pandas would write those as 0.0 and 1.0.
+    if below.isin(["0", "1"]).any(axis=None):
+        raise InputError(
+            f"{place}: is this a header or data? Start the file with names, such as "
+            f"{'p_0,p_1' if len(first) == 2 else 'probability'}."
+        )
+    warnings.warn(f"{place} is taken for a header.", stacklevel=2)
+    return True
 
 
 def _without_header(path: Path, cells: pd.DataFrame) -> Table:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.linalg.blas import dgemm
 from scipy.optimize import Bounds, LinearConstraint, minimize
 from scipy.special import expit
 
@@ -20,7 +21,7 @@ _ERROR_SHRINKAGE = 40.0
 _BOUNDARY_WIDTH = 0.3
 
 # Residuals are formed a cache-sized piece at a time, never as a copy of the input.
-_CELLS_PER_PIECE = 2**17
+_CELLS_PER_PIECE = 48_000
 
 
 def fit_weights(
@@ -76,11 +77,13 @@ def residual_gram(p: Floats, y: Indices, share: Floats) -> Floats:
     uneven = np.ptp(share) > 0
     for start in range(0, len(y), step):
         rows = slice(start, start + step)
-        residuals = np.subtract(p[:, rows], y[rows, None] == np.arange(p.shape[2]), dtype=float)
+        residuals = p[:, rows].astype(float, order="C")
+        residuals[:, np.arange(residuals.shape[1]), y[rows]] -= 1
         if uneven:
             residuals *= np.sqrt(share[rows, None] * len(y))
-        flat = residuals.reshape(len(p), -1)
-        gram += flat @ flat.T
+        flat = residuals.reshape(len(p), -1).T
+        # With few members this beats the symmetric product that `@` would choose.
+        gram += dgemm(1.0, flat, flat, trans_a=True)
     return gram / len(y)
 
 

@@ -73,6 +73,7 @@ class NegativeCorrelationClassifier(ClassifierMixin, BaseEstimator):
     classes_: NDArray[Any]
     learning_curve_: pd.Series
     _networks: Networks
+    _softmax: bool
 
     def __init__(
         self,
@@ -117,7 +118,8 @@ class NegativeCorrelationClassifier(ClassifierMixin, BaseEstimator):
         sample_weight : array-like of shape (rows,), optional
             Scales each row's step. Only the ratios matter, and zero drops the row.
         X_val, y_val : array-like, optional
-            Held-out rows for `learning_curve_`. They have no effect on training.
+            Held-out rows for `learning_curve_`. They have no effect on training. A
+            pipeline does not scale them unless it has `transform_input=["X_val"]`.
         """
         fit_together([self], X, y, sample_weight, X_val=X_val, y_val=y_val)
         return self
@@ -125,7 +127,7 @@ class NegativeCorrelationClassifier(ClassifierMixin, BaseEstimator):
     def member_outputs(self, X: ArrayLike) -> Floats:
         """Return each member's raw outputs, of shape (members, rows, classes)."""
         logits = self._logits(X)
-        return softmax(logits, axis=2) if self.loss == "cross_entropy" else expit(logits)
+        return softmax(logits, axis=2) if self._softmax else expit(logits)
 
     def predict_proba(self, X: ArrayLike) -> Floats:
         """Return class probabilities, of shape (rows, classes).
@@ -149,7 +151,7 @@ class NegativeCorrelationClassifier(ClassifierMixin, BaseEstimator):
         return self._networks.logits(validate_data(self, X, reset=False, dtype=float))
 
     def _probabilities(self, logits: Floats) -> Floats:
-        if self.loss == "cross_entropy":
+        if self._softmax:
             return softmax(logits.mean(axis=0), axis=1)
         return project(expit(logits).mean(axis=0))
 
@@ -196,7 +198,10 @@ def fit_together(
     if X_val is not None or y_val is not None:
         if X_val is None or y_val is None:
             raise ValueError("X_val and y_val must be given together.")
-        val_rows, val_labels = validate_data(shared, X_val, y_val, reset=False, dtype=float)
+        try:
+            val_rows, val_labels = validate_data(shared, X_val, y_val, reset=False, dtype=float)
+        except ValueError as error:
+            raise ValueError(f"In X_val and y_val: {error}") from error
         held_out = val_rows, pd.Index(classes).get_indexer(val_labels)
         if held_out[1].min() < 0:
             raise ValueError(f"y_val holds {val_labels[held_out[1].argmin()]}, which y lacks.")
@@ -226,6 +231,7 @@ def fit_together(
     for batch, trained in zip(batches, results):
         for model, (networks, curve) in zip(batch, trained):
             model.classes_, model._networks, model.learning_curve_ = classes, networks, curve
+            model._softmax = model.loss == "cross_entropy"
             _warn_if_nothing_learnt(model, plan.X[sample], plan.y[sample])
 
 

@@ -289,6 +289,7 @@ def train(
         _first_layer(first, back, hidden, X, previous, row)
         _second_layer(second, hidden, out)
         _outputs(out, mean, n_members, n_settings, softmax)
+        # The error signal overwrites `mean`, and then the step overwrites `out`.
         for lane in range(0, n_lanes, WIDTH):
             gamma = _load(settings, (0, lane))
             total = gamma * 0

@@ -9,8 +9,6 @@ from numpy.typing import ArrayLike
 from linfuse._checks import Floats, finite_array, non_negative, whole_number
 from linfuse.theory.simplex import minimize_quadratic
 
-_ROUNDING = 1e-9
-
 
 class WorstCase(NamedTuple):
     """The largest gain from weighting, and how many best members it takes."""
@@ -29,7 +27,8 @@ def added_error(
     Parameters
     ----------
     errors : array-like of shape (members,)
-        Each member's error above the Bayes error, as a fraction.
+        Each member's error above the Bayes error, as a fraction. Any other unit carries
+        through to the result.
     weights : array-like of shape (members,), optional
         Non-negative and summing to one. Equal by default.
     correlation : array-like of shape (members, members), optional
@@ -135,12 +134,13 @@ def _error_matrix(errors: ArrayLike, correlation: ArrayLike | None) -> Floats:
     size = len(variances)
     if rho.shape != (size, size):
         raise ValueError(f"correlation must have shape {(size, size)}, got {rho.shape}.")
-    if abs(rho - rho.T).max() > _ROUNDING:
+    rounding = 1e-5 if np.asarray(correlation).dtype == np.float32 else 1e-9
+    if abs(rho - rho.T).max() > rounding:
         raise ValueError("correlation must be symmetric.")
-    if abs(np.diag(rho) - 1).max() > _ROUNDING:
+    if abs(np.diag(rho) - 1).max() > rounding:
         raise ValueError(f"correlation must have ones on its diagonal, got {np.diag(rho)}.")
     least = np.linalg.eigvalsh(rho)[0]
-    if least < -_ROUNDING:
+    if least < -rounding:
         raise ValueError(
             "correlation must be positive semidefinite: no errors can be correlated like "
             f"this (its least eigenvalue is {least:.3g})."

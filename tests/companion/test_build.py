@@ -44,7 +44,8 @@ def build(tmp_path, monkeypatch):
         "format: jb-book\nroot: book/index\nchapters:\n- file: notebooks/01-tiny"
     )
     (tmp_path / "_config.yml").write_text(
-        "execute: {execute_notebooks: 'off'}\nparse: {myst_enable_extensions: [colon_fence]}"
+        "only_build_toc_files: true\nexecute: {execute_notebooks: 'off'}\n"
+        "parse: {myst_enable_extensions: [colon_fence]}"
     )
     monkeypatch.setenv("LINFUSE_BOOK", str(tmp_path))
 

@@ -1,8 +1,10 @@
 import io
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from scipy.special import expit
 from scipy.stats import t as student
 from sklearn.metrics import average_precision_score, roc_auc_score
 
@@ -27,6 +29,29 @@ def test_verdicts(members, noises, n_rows, verdict, metric):
     assert_allclose(result.weights, fit_weights(p, y, metric=metric))
     if verdict == "weighted":
         assert ("no claim about accuracy" in result.sentence) == (metric != "error")
+
+
+def test_a_heavy_member_that_fails_alone_is_not_recommended():
+    rng = np.random.default_rng(1)
+    y = rng.integers(2, size=1000)
+    overconfident = expit(3 * rng.normal(3 * y - 1.5)).round(1)
+    timid = expit(0.3 * rng.normal(y - 0.5))
+    result = compare([np.c_[1 - q, q] for q in (overconfident, timid)], y, metric="log_loss")
+    assert result.weights[0] > 0.8
+    assert result.table.log_loss["best member"] > result.table.log_loss["simple average"]
+    assert result.verdict == "weighted"
+
+
+def test_a_lone_member_has_nothing_to_gain(members):
+    assert compare(*members([1], 30)).verdict == "average"
+
+
+def test_tables_in_different_orders_are_refused(members):
+    p, y = members([1, 2], 20)
+    first, second = map(pd.DataFrame, p)
+    for name, reordered in (("rows", second[::-1]), ("columns", second[[2, 0, 1]])):
+        with pytest.raises(ValueError, match=f"{name} are in different orders"):
+            compare([first, reordered], y)
 
 
 def test_a_row_is_never_scored_with_its_own_groups_labels(members):
@@ -86,6 +111,7 @@ def test_names_stay_text(members):
         {"groups": [None] * 20},
         {"metric": "auc"},
         {"names": ["a"]},
+        {"worthwhile": 5},
     ],
 )
 def test_a_bad_option_is_named(members, options):

@@ -39,6 +39,7 @@ SAME = {
     "CRLF": CLEAN.replace("\n", "\r\n"),
     "CR": CLEAN.replace("\n", "\r"),
     "tabs": CLEAN.replace(",", "\t"),
+    "bars": CLEAN.replace(",", "|"),
     "decimal commas": CLEAN.replace(",", ";").replace(".", ","),
     "spaces": CLEAN.replace(",", " , "),
     "letter case": CLEAN.replace("id,target,cat,dog,eel", "ID,Target,CAT,Dog,eel").replace(
@@ -99,7 +100,7 @@ def test_a_fault_is_named(message, text):
 
 def test_rounded_rows_pass_and_others_need_the_option():
     assert_allclose(read("y,a,b,c\na,.33,.33,.33").probabilities, 1 / 3)
-    assert_allclose(read("y,a,b\na,.6,.9", normalize=True).probabilities, [[[0.4, 0.6]]])
+    assert_allclose(read("y,a,b\na,.6,.9\nb,2,3", normalize=True).probabilities, [[[0.4, 0.6]] * 2])
 
 
 def test_binary_files_may_name_their_column_differently():
@@ -188,3 +189,85 @@ def test_a_file_past_the_limit_is_refused_unread():
         file.truncate(tables.MAX_FILE_BYTES + 1)
     with pytest.raises(InputError, match="big.csv: the limit is 200 MB"):
         tables.read_table(Path("big.csv"))
+
+
+def test_a_saved_index_does_not_hide_an_unrecognised_id():
+    text = ",photo,y,p_a,p_b\n0,x.png,a,.9,.1"
+    with pytest.raises(InputError, match="column 'photo': is this the id"):
+        read(text, text)
+
+
+def test_two_sets_of_class_columns_are_not_chosen_between():
+    text = "id,y,proba_a,proba_b,true_a,true_b\n1,a,.9,.1,1,0\n2,b,.6,.4,0,1"
+    with pytest.raises(InputError, match="'proba_a'.*'true_a'.*--ignore"):
+        read(text)
+    found = read(text, ignore=["true_a", "true_b"])
+    assert_allclose(found.probabilities[0, :, 0], [0.9, 0.6])
+
+
+@pytest.mark.parametrize("text", ["1,0\n0.9,0.1", "1 0\n0.9 0.1", "1.0e+00 0.0e+00\n.9 .1"])
+def test_a_certain_first_row_is_no_header(text):
+    assert_allclose(read(text, labels="0\n1").probabilities[0], [[1, 0], [0.9, 0.1]])
+
+
+def test_a_first_row_of_0_and_1_is_never_dropped_in_silence():
+    with pytest.raises(InputError, match="row 1: is this a header or data"):
+        read("0,1\n1,0\n0.5,0.5", labels="0\n1")
+    with pytest.warns(UserWarning, match="row 1 is taken for a header"):
+        assert read("0,1\n1.0,0.0\n0.5,0.5", labels="0\n1").probabilities.shape == (1, 2, 2)
+
+
+def test_counts_are_no_header():
+    with pytest.raises(InputError, match="row 1, column '1': 7 is not a probability"):
+        read("7,2,1\n1,3,6", labels="0\n2")
+
+
+def test_series_saved_by_pandas():
+    found = read(",0\n0,0.2\n1,0.9", labels=",0\n0,0\n1,1")
+    assert_allclose(found.probabilities[0, :, 1], [0.2, 0.9])
+    assert list(found.y) == [0, 1]
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("prob0", 0.1),
+        ("p_0", 0.1),
+        ("xgb_prob_0", 0.1),
+        ("prob_class_0", 0.1),
+        ("model_0", 0.9),
+    ],
+)
+def test_a_lone_column_may_name_its_class(name, expected):
+    assert read(f"id,y,{name}\nk,1,.9").probabilities[0, 0, 1] == pytest.approx(expected)
+
+
+def test_the_positive_option_does_not_flip_a_column_that_names_its_class():
+    rows = "\n1,cat,{}\n2,dog,.5"
+    found = read(
+        "id,y,prob_cat" + rows.format(0.9), "id,y,xgb" + rows.format(0.1), positive="dog"
+    )
+    assert_allclose(found.probabilities[:, 0], [[0.9, 0.1]] * 2)
+
+
+def test_a_submission_holds_probabilities_under_the_labels_name():
+    found = read("id,target\nk,0.9\nl,0", labels="id,target\nl,0\nk,1")
+    assert_allclose(found.probabilities[0, :, 1], [0.9, 0])
+    assert list(found.y) == [1, 0]
+
+
+def test_a_stray_column_is_not_quietly_made_a_class():
+    text = with_column(CLEAN, "confidence", 0.7, 0.6, 0.5)
+    with pytest.raises(InputError, match="'confidence'.*--ignore"):
+        read(text)
+    with pytest.raises(InputError, match="--ignore confidense: no file"):
+        read(text, ignore=["confidense"])
+    with pytest.warns(UserWarning, match="'confidence'"):
+        read(text, normalize=True)
+
+
+def test_the_labels_are_not_a_member():
+    np.save("a.npy", [0.2, 0.9])
+    np.save("y.npy", [0, 1])
+    with pytest.raises(InputError, match="y.npy: the labels are also among"):
+        read_labelled([Path("a.npy"), Path("y.npy")], Layout(), Path("y.npy"))

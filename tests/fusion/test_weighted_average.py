@@ -62,6 +62,12 @@ def test_frozen_members_are_not_refitted_and_may_lack_a_class():
     assert list(partial.class_count_) == [50, 50]
 
 
+def test_labels_coded_differently_from_the_members_draw_a_warning():
+    model = WeightedAverageClassifier([("f", FrozenEstimator(GaussianNB().fit(X, y)))])
+    with pytest.warns(UserWarning, match=r"No member knows the classes \[3\]"):
+        model.fit(X, y + 1)
+
+
 def test_sample_weights_reach_the_end_of_a_pipeline():
     model = WeightedAverageClassifier([("p", make_pipeline(StandardScaler(), GaussianNB()))])
     model.fit(X, y, sample_weight=1.0 + y)

@@ -174,3 +174,10 @@ def test_ctrl_c_stops_a_fit():
             assert b"KeyboardInterrupt" in fit.communicate(timeout=60)[1]
         finally:
             fit.kill()
+
+
+def test_setting_the_loss_does_not_change_a_fitted_model():
+    X, y = [[-1.0], [1.0]] * 10, [0, 1] * 10
+    model = NegativeCorrelationClassifier(random_state=0).fit(X, y)
+    before = model.predict_proba(X)
+    assert (model.set_params(loss="cross_entropy").predict_proba(X) == before).all()

@@ -137,3 +137,10 @@ def test_projection_shifts_then_clips():
 def test_a_bad_argument_is_named(function, arguments, name):
     with pytest.raises(ValueError, match=f"^{name}"):
         function(*arguments)
+
+
+def test_a_single_precision_correlation_matrix_is_accepted():
+    draws = np.random.default_rng(0).normal(size=(20, 5, 4))
+    for x in draws:
+        single = added_error([0.1] * 5, None, np.corrcoef(x, dtype=np.float32))
+        assert single == pytest.approx(0.1 * np.corrcoef(x).mean(), abs=1e-6)
