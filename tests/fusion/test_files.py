@@ -100,7 +100,9 @@ def test_a_fault_is_named(message, text):
 
 def test_rounded_rows_pass_and_others_need_the_option():
     assert_allclose(read("y,a,b,c\na,.33,.33,.33").probabilities, 1 / 3)
-    assert_allclose(read("y,a,b\na,.6,.9\nb,2,3", normalize=True).probabilities, [[[0.4, 0.6]] * 2])
+    assert_allclose(
+        read("y,a,b\na,.6,.9\nb,2,3", normalize=True).probabilities, [[[0.4, 0.6]] * 2]
+    )
 
 
 def test_binary_files_may_name_their_column_differently():
