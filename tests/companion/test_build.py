@@ -154,7 +154,8 @@ def test_the_wheel_builds_a_chapter_on_a_readers_files(unpacked_wheel, tmp_path)
     found = verdicts(tmp_path / "_build")
     assert (found["lf.estimator"], found["fr.eq9"]) == ("confirmed", "not run")
     page = (tmp_path / "_build/html/notebooks/12-your-own-ensemble.html").read_text()
-    assert "Partial build" in page and "&lt;b&gt;$x$" in page and "<b>$x$" not in page
+    assert "Partial build" in page
+    assert "&lt;b&gt;$x$" in page and "<b>$x$" not in page
 
 
 def test_a_two_percent_fault_in_added_error_fails_the_build(unpacked_wheel):
