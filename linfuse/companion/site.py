@@ -31,7 +31,8 @@ def stage(
     shutil.copytree(root() / "book", site / "book", copy_function=shutil.copyfile)
     shutil.copyfile(root() / "_toc.yml", site / "_toc.yml")
     config = yaml.safe_load((root() / "_config.yml").read_bytes())
-    config.setdefault("html", {})["announcement"] = banner
+    sphinx = config.setdefault("sphinx", {}).setdefault("config", {})
+    sphinx.setdefault("html_theme_options", {})["announcement"] = banner
     (site / "_config.yml").write_text(yaml.safe_dump(config), encoding="utf-8")
     (site / "notebooks").mkdir()
     (site / "downloads").mkdir()
