@@ -112,7 +112,7 @@ class Chapter:
 
     def _announce(self, name: str, computed: str, evidence: list[dict[str, Any]]) -> None:
         record = {"kind": "claim", "id": name, "computed": computed, "evidence": evidence}
-        text = markup.verdict(self._claim(name), record)
+        text = markup.verdict(self._claim(name), record, separator=" · ")
         quoted = "\n".join(f"> {line}" for line in text.splitlines())
         display({"text/markdown": quoted, RECORD: record}, raw=True)
 

@@ -29,10 +29,10 @@ def findings(claim: Claim, record: Mapping[str, Any]) -> list[str]:
     return lines
 
 
-def verdict(claim: Claim, record: Mapping[str, Any]) -> str:
-    """Return a claim with its verdict and evidence."""
+def verdict(claim: Claim, record: Mapping[str, Any], separator: str = " ") -> str:
+    """Return a claim with its verdict and evidence. `separator` follows the verdict."""
     shown = badge(claim.shown(record["computed"]))
-    head = f"{shown} **{claim.source}.** {claim.statement}"
+    head = f"{shown}{separator}**{claim.source}.** {claim.statement}"
     note = f"<br>*Our note:* {claim.note}" if claim.note else ""
     return "\n".join([head + note, "", *(f"- {line}" for line in findings(claim, record))])
 

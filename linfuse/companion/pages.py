@@ -82,6 +82,8 @@ def _role(cell: NotebookNode) -> str:
 
 def _split(cell: NotebookNode, claims: Mapping[str, Claim]) -> Iterator[NotebookNode]:
     if cell.cell_type != "code":
+        # JupyterLab needs this label; in the book the fold carries it.
+        cell.source = cell.source.removeprefix("*Solution.* ")
         yield cell
         return
     tags = cell.metadata.get("tags", [])
