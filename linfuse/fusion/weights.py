@@ -57,7 +57,7 @@ def fit_weights(
     p, labels = check_predictions(probabilities, y)
     importance = row_weights(sample_weight, len(labels))
     share = importance / importance.sum()
-    n_effective = 1 / (share @ share)
+    n_effective = 1 / float(share @ share)
     if len(p) == 1:
         return np.ones(1)
     if metric == "log_loss":
