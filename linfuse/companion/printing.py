@@ -30,9 +30,11 @@ def print_pdf(site: Path, browser: str, target: Path) -> None:
     output = render(site, "singlehtml")
     # The root page lies in book/, but refers to everything as if it lay at the top.
     html = (output / "book" / "index.html").read_text(encoding="utf-8")
-    html = html.replace('<details class="solution">', '<details class="solution" open>')
+    html = re.sub(r'<details (?=class="(?:solution|sd-))', "<details open ", html)
     html = re.sub(r'href="[^":]*#([^"#]+)"', r'href="#\1"', html)
     html = re.sub(r'(src|href)="\.\./', r'\1="', html)
+    # Figures and downloads link to files that the PDF's reader does not have.
+    html = re.sub(r'(<a [^>]*)href="(?!#|https?:)[^"]*"', r"\1", html)
     page = output / "print.html"
     page.write_text(html, encoding="utf-8")
     command = [browser, "--headless", "--disable-gpu", *_OFFLINE, "--no-pdf-header-footer"]

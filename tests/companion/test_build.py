@@ -11,6 +11,7 @@ import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from linfuse.cli import main
+from linfuse.companion.printing import find_chromium
 from linfuse.companion.publishing import publish
 
 REPOSITORY = Path(__file__).parents[2]
@@ -106,6 +107,17 @@ def test_a_readers_seed_gets_a_report(build, tmp_path, capsys):
     assert build(GOOD, "-p", "seed", "5") == 0
     assert "lf.trial is 'not reproduced'" in capsys.readouterr().out
     assert json.loads((tmp_path / "out/claims.json").read_text())["seed"] == 5
+
+
+@pytest.mark.skipif(not (find_chromium() or os.environ.get("CI")), reason="needs Chromium")
+def test_the_pdf_links_to_no_file_of_the_build(build, tmp_path):
+    figure = (
+        "import matplotlib.pyplot as plt\n"
+        "book.figure(plt.plot([1, 2])[0].figure, 'line', 'A line.', 'It rises.')"
+    )
+    assert build(f"{GOOD}\n{figure}", "--pdf") == 0
+    pdf = (tmp_path / "out/linfuse.pdf").read_bytes()
+    assert b"/Alt (It rises.)" in pdf and b"file://" not in pdf
 
 
 def test_a_file_that_is_in_the_way_is_not_overwritten(build, tmp_path):
