@@ -8,6 +8,7 @@ from pathlib import Path
 from threading import Thread
 from urllib.parse import unquote, urlsplit
 
+import nbformat
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
@@ -145,7 +146,9 @@ def test_a_downloaded_chapter_is_the_notebook_itself(page, site):
     page.goto(f"{site}notebooks/01-added-error.html")
     with page.expect_download() as download:
         page.get_by_role("link", name="Download this chapter").click()
-    assert (
-        download.value.path().read_bytes()
-        == (REPOSITORY / "notebooks/01-added-error.ipynb").read_bytes()
-    )
+    copy = nbformat.read(download.value.path(), 4).cells
+    executed = nbformat.read(BUILD / "notebooks/01-added-error.ipynb", 4).cells
+    assert [cell.source for cell in copy] == [
+        cell.source for cell in executed if "injected-parameters" not in cell.metadata.tags
+    ]
+    assert not any(cell.get("outputs") for cell in copy)
