@@ -29,7 +29,6 @@ def anchor(claim: str) -> str:
 def save_download(record: Mapping[str, Any], site: Path) -> None:
     """Write a figure's SVG or a table's CSV among the site's sources."""
     path = site / "downloads" / f"{record['name']}.{_SUFFIXES[record['kind']]}"
-    path.parent.mkdir(exist_ok=True)
     with path.open("x", encoding="utf-8") as file:
         file.write(record["file"])
 

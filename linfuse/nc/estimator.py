@@ -186,8 +186,11 @@ def fit_together(
 
     for model in models:
         model._check_parameters()
-        rows, labels = validate_data(model, X, y, dtype=float)
     shared = models[0]
+    rows, labels = validate_data(shared, X, y, dtype=float)
+    for model in models[1:]:
+        # Records the features' number and names, without converting X again.
+        validate_data(model, X, skip_check_array=True)
     check_classification_targets(labels)
     classes, codes = np.unique(labels, return_inverse=True)
     if len(classes) < 2:
