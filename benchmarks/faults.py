@@ -22,7 +22,7 @@ from linfuse.companion.jobs import Policy
 from linfuse.companion.ledger import audit, read_ledger
 from linfuse.companion.pins import read_pins
 from linfuse.companion.sources import BuildError, chapters, root
-from linfuse.publish.scheduler import Run, execute
+from linfuse.publish.scheduler import Run, execute, python
 
 Fault = dict[str, str]
 FAULTS = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))["fault"]
@@ -99,6 +99,12 @@ def ask_the_store(fault: Fault) -> str:
     return MISSED
 
 
+def ask() -> None:
+    """In the faulty copy, print what catches the fault that the command line describes."""
+    fault = json.loads(sys.argv[1])
+    print(ask_the_claim(fault["claim"]) if "claim" in fault else ask_the_store(fault))
+
+
 def plant(fault: Fault) -> dict[str, str]:
     with TemporaryDirectory() as folder:
         for part in ("linfuse", "notebooks", "book", "benchmarks", "runs"):
@@ -111,7 +117,7 @@ def plant(fault: Fault) -> dict[str, str]:
             "LINFUSE_CACHE": f"{folder}/cache",
         }
         outcome = subprocess.check_output(
-            [sys.executable, "-m", "benchmarks.faults", json.dumps(fault)],
+            [*python("from benchmarks.faults import ask; ask()"), json.dumps(fault)],
             cwd=folder,
             env=os.environ | places | {"LOKY_MAX_CPU_COUNT": "1"},
             text=True,
@@ -122,10 +128,7 @@ def plant(fault: Fault) -> dict[str, str]:
     return dict(zip(("Part", "Fault", "Caught by", "Through"), row))
 
 
-if __name__ == "__main__" and sys.argv[1:]:
-    planted = json.loads(sys.argv[1])
-    print(ask_the_claim(planted["claim"]) if "claim" in planted else ask_the_store(planted))
-elif __name__ == "__main__":
+if __name__ == "__main__":
     table = pd.DataFrame(Parallel(-1, prefer="threads")(map(delayed(plant), FAULTS)))
     table.to_csv(root() / "book/measurements/faults.csv", index=False, lineterminator="\n")
     n_missed = sum(table["Through"] == MISSED)

@@ -7,10 +7,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-if __name__ == "__main__":
-    # If it is installed, jsonschema spends seconds on this parser, which no notebook needs.
-    sys.modules["rfc3987_syntax"] = None  # type: ignore[assignment]
-
 import papermill
 from nbclient.exceptions import CellTimeoutError, DeadKernelError
 from traitlets.config import Config

@@ -25,9 +25,15 @@ from linfuse.companion.sources import CELL_SECONDS, RECORD, BuildError, chapters
 _MOST_AT_ONCE = 4
 _SECONDS_BETWEEN_REMINDERS = 60
 # Run as a script, it is spared the seconds that importing the package takes.
-_ONE_CHAPTER = Path(__file__).with_name("one_chapter.py")
-# By default, collecting garbage takes a tenth of the imports' time and a fifth of Sphinx's.
-COLLECT_SELDOM = "__import__('gc').set_threshold(100_000)"
+_ONE_CHAPTER = str(Path(__file__).with_name("one_chapter.py"))
+_RUN_ONE_CHAPTER = f"import runpy; runpy.run_path({_ONE_CHAPTER!a}, run_name='__main__')"
+# A build starts dozens of Pythons. By default each spends a tenth of its time on collecting
+# garbage, and a second more on that as it exits. And if it is installed, jsonschema spends
+# seconds on a parser that no notebook needs.
+_PRELUDE = (
+    "import atexit, gc, sys; gc.set_threshold(100_000); atexit.register(gc.freeze); "
+    "sys.modules['rfc3987_syntax'] = None; del atexit, gc, sys"
+)
 
 
 @dataclass
@@ -49,6 +55,11 @@ class Run:
         return cast(list[Ruling], self.records("claim"))
 
 
+def python(program: str) -> list[str]:
+    """Return the command that runs a program in a new Python, with no time wasted."""
+    return [sys.executable, "-P", "-c", f"{_PRELUDE}; {program}"]
+
+
 def child_environment() -> dict[str, str]:
     """Return an environment in which Python imports this very package and book."""
     path = [str(Path(__file__).resolve().parents[2]), os.environ.get("PYTHONPATH")]
@@ -68,7 +79,7 @@ def execute(
 ) -> Generator[Run, None, None]:
     """Run each chapter with its parameters into `folder`, and yield it as it finishes."""
     # A kernel of our own: the user's "python3" may belong to another environment.
-    at_start = [f"--IPKernelApp.code_to_run={COLLECT_SELDOM}"]
+    at_start = [f"--IPKernelApp.code_to_run={_PRELUDE}"]
     write_kernel_spec(scratch / "kernels" / "python3", extra_arguments=at_start)
     environment = child_environment() | {"JUPYTER_PATH": str(scratch)}
     environment |= dict.fromkeys(
@@ -89,7 +100,7 @@ def execute(
                     parameters[name],
                     timeout,
                 ]
-                command = [sys.executable, "-P", str(_ONE_CHAPTER), json.dumps(job)]
+                command = [*python(_RUN_ONE_CHAPTER), json.dumps(job)]
                 (progress := scratch / f"{name}.progress").touch()
                 own = (
                     environment

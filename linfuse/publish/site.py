@@ -4,7 +4,6 @@ import json
 import re
 import shutil
 import subprocess
-import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -16,7 +15,7 @@ from linfuse.companion.ledger import Claim
 from linfuse.companion.sources import BuildError, chapters, root
 from linfuse.publish import pages, summaries
 from linfuse.publish.links import Links, labelled
-from linfuse.publish.scheduler import COLLECT_SELDOM, Run, child_environment
+from linfuse.publish.scheduler import Run, child_environment, python
 from linfuse.publish.scoreboard import Scoreboard
 
 # Jupyter Book always loads Thebe, twice, though the book has no live kernel. It also
@@ -114,8 +113,7 @@ def _configure(site: Path, banner: str, edition: str) -> tuple[str, str]:
 
 def render(site: Path, builder: str = "html") -> Path:
     """Render the staged sources, with warnings as errors, and return the output folder."""
-    program = f"{COLLECT_SELDOM}; from jupyter_book.cli.main import main; main()"
-    command = [sys.executable, "-c", program, "build"]
+    command = [*python("from jupyter_book.cli.main import main; main()"), "build"]
     command += [str(site), "--builder", builder, "--warningiserror", "--keep-going", "--quiet"]
     done = subprocess.run(
         command, env=child_environment(), capture_output=True, encoding="utf-8"
