@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from datetime import date
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -33,7 +34,8 @@ _SECONDS_BETWEEN_REPORTS = 30
 class Policy:
     """What a build asks of its chapters' jobs. It reaches them in an environment variable."""
 
-    # The share of each experiment's known jobs to train again. At least one always is.
+    # The share of each experiment's known jobs to train again, or as many as take the time
+    # that those took on record. At least one always is.
     share: float = 0
     # Train every job, and analyse what comes out rather than what is stored.
     fresh: bool = False
@@ -72,6 +74,7 @@ class Experiment:
             raise ValueError(f"{function.__name__} needs one job or more, and each only once.")
         self.seconds: list[float] = []
         self.cached: set[str] = set()
+        self.checks: list[float] = []  # The seconds of each job that was trained again.
         self.versions = str(store.versions())
 
     def results(self, tolerance: float) -> tuple[pd.DataFrame, dict[str, Any]]:
@@ -85,9 +88,10 @@ class Experiment:
                 f"The store is out of date: it lacks {len(missing)} of the {len(self.jobs)} "
                 f"jobs of {self.function.__name__}. Renew it with `make record`."
             )
-        sample, found, drifts = self._sample(known), dict(known), [0.0]
-        for job, lines, seconds in self._train([*sample, *missing], len(missing)):
+        found, drifts = dict(known), [0.0]
+        for job, lines, seconds in self._train(self._sample(known), missing):
             if job in known:
+                self.checks.append(seconds)
                 drifts.append(self._compare(job, lines, known[job], tolerance))
             else:
                 self._keep(job, lines, seconds)
@@ -99,9 +103,9 @@ class Experiment:
         return self._table(found), {
             "name": self.name,
             "jobs": len(self.jobs),
-            "trained": len(sample) + len(missing),
+            "trained": len(self.checks) + len(missing),
             "read": 0 if policy.fresh else len(known),
-            "compared": len(sample),
+            "compared": len(self.checks),
             "drift": max(drifts),
             "tolerance": tolerance,
             "seconds": float(np.mean(self.seconds)) if self.seconds else None,
@@ -141,17 +145,27 @@ class Experiment:
         shuffled = sorted(known, key=lambda job: fingerprint(draw, self.name, job))
         return shuffled[: max(1, round(share * len(known)))]
 
-    def _train(self, jobs: list[str], n_new: int) -> Iterator[tuple[str, Lines, float]]:
+    def _in_time(self, sample: list[str]) -> Iterator[str]:
+        """Yield the sample's jobs, until they have had the time that they took on record."""
+        each = store.read_index().get(self.name, {}).get("seconds", math.inf)
+        for job in sample:
+            yield job
+            if sum(self.checks) >= each * len(sample) and not self.policy.fresh:
+                return
+
+    def _train(self, sample: list[str], new: list[str]) -> Iterator[tuple[str, Lines, float]]:
+        jobs = [*sample, *new]
         title, workers = self.function.__name__, min(cpu_count(), len(jobs))
-        if len(jobs) > 1 or n_new:
+        if len(jobs) > 1 or new:
             rounds = math.ceil(len(jobs) / workers)
             self.policy.say(
-                f"{title}: training {n_new} jobs that are missing or out of date, and "
-                f"{len(jobs) - n_new} to check. {self._forecast(rounds)}"
+                f"{title}: training {len(new)} jobs that are missing or out of date, and "
+                f"up to {len(sample)} to check. {self._forecast(rounds)}"
             )
         started = reported = time.monotonic()
+        due = chain(self._in_time(sample), new)
         # Unlike joblib's own, these hand the notebook's warning filters to the workers.
-        calls = (delayed(_run)(self.function, job, self.jobs[job]) for job in jobs)
+        calls = (delayed(_run)(self.function, job, self.jobs[job]) for job in due)
         for done, result in enumerate(
             Parallel(workers, return_as="generator_unordered")(calls), 1
         ):

@@ -2,6 +2,7 @@
 
 import os
 from concurrent.futures import ThreadPoolExecutor
+from itertools import count
 
 import numpy as np
 import pandas as pd
@@ -43,7 +44,7 @@ def stored(compute, tmp_path, monkeypatch):
 
 
 def counts(result):
-    return [result[1][count] for count in ("read", "trained", "compared")]
+    return [result[1][name] for name in ("read", "trained", "compared")]
 
 
 def test_a_table_is_the_same_whether_trained_or_read(compute):
@@ -67,6 +68,17 @@ def test_only_what_is_missing_is_trained(compute, stored, capsys):
     assert counts(compute(fresh=True)) == [0, 8, 8]
     with pytest.raises(BuildError, match="out of date: it lacks 2 of the 10 jobs of square"):
         compute(range(1, 11), locked=True)
+
+
+@pytest.mark.parametrize(("on_record", "checked"), [(1, 4), (0.4, 2), (0, 1), (5, 4)])
+def test_a_slower_machine_checks_fewer_jobs_in_the_time_allowed(
+    compute, stored, monkeypatch, on_record, checked
+):
+    store.write_index({stored.stem: {"scale": 1, "seconds": on_record}})
+    # Each job takes one second.
+    monkeypatch.setattr("linfuse.companion.jobs.time.process_time", count().__next__)
+    assert counts(compute(range(1, 11), share=0.5)) == [8, checked + 2, checked]
+    assert counts(compute(fresh=True)) == [0, 8, 8]
 
 
 def test_a_change_that_the_key_cannot_see_fails_but_rounding_does_not(
