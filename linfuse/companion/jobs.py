@@ -170,10 +170,14 @@ class Experiment:
             Parallel(workers, return_as="generator_unordered")(calls), 1
         ):
             yield result
-            if done < len(jobs) and time.monotonic() - reported > _SECONDS_BETWEEN_REPORTS:
+            if done <= workers:  # A worker's first job also pays for imports and compiling.
+                started = reported = time.monotonic()
+            elif done < len(jobs) and time.monotonic() - reported > _SECONDS_BETWEEN_REPORTS:
                 reported = time.monotonic()
-                left = duration((reported - started) * (len(jobs) / done - 1))
-                self.policy.say(f"{title}: {done} of {len(jobs)} trained, about {left} to go.")
+                left = duration((reported - started) * (len(jobs) - done) / (done - workers))
+                forecast = f"of {len(jobs)} trained, about {left} to go"
+                timed = not new and not self.policy.fresh  # Such a check ends when time is up.
+                self.policy.say(f"{title}: {done} {'checked' if timed else forecast}.")
 
     def _forecast(self, rounds: int) -> str:
         alike = [

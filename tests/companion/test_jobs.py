@@ -201,3 +201,25 @@ def test_mistakes_are_those_of_the_first_best_on_validation_rows():
     table = pd.DataFrame(lines, columns=["split", "start", "validation", "wrong"])
     found = mistakes_of(table.assign(rows=[rows] * 4), ["split", "start"])
     assert found.to_dict() == {(0, 3): 50, (0, 7): 100}
+
+
+def test_the_time_to_go_leaves_out_the_start_up_and_any_timed_check(
+    compute, monkeypatch, capsys
+):
+    clock = [0]
+
+    def first_job_compiles(function, job, arguments):
+        clock[0] += 60 if clock[0] else 6000
+        return job, np.zeros(1, [("value", float)]), 1.0
+
+    monkeypatch.setattr("linfuse.companion.jobs._run", first_job_compiles)
+    monkeypatch.setattr("linfuse.companion.jobs.cpu_count", lambda: 1)
+    monkeypatch.setattr("linfuse.companion.jobs.time.monotonic", lambda: clock[0])
+    compute(range(1, 6))
+    assert capsys.readouterr().err.splitlines()[1:] == [
+        "square: 2 of 5 trained, about 3 minutes to go.",
+        "square: 3 of 5 trained, about 2 minutes to go.",
+        "square: 4 of 5 trained, about 60 seconds to go.",
+    ]
+    compute(range(1, 6), share=1)
+    assert capsys.readouterr().err.splitlines()[1] == "square: 2 checked."
