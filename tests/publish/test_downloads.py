@@ -132,5 +132,6 @@ def test_the_pdfs_contents_lead_to_pages_with_running_heads(pdf):
 
 
 def test_the_pdf_keeps_each_of_a_chapters_tables_on_one_page(pdf):
-    (page,) = (text for text in pdf if "Table 5.2." in text)
-    assert page.partition("Table 5.2.")[2].count("Control") >= 3
+    caption = re.compile(r"^Table 5\.2\. ", re.MULTILINE)  # Code may mention the table too.
+    (page,) = filter(caption.search, pdf)
+    assert caption.split(page)[1].count("Control") >= 3

@@ -137,6 +137,16 @@ def test_search_finds_how_to_cite(page, site, query):
     expect(page.locator("#search-results")).to_contain_text("Cite, reuse, download")
 
 
+@pytest.mark.parametrize("width", [700, 1200])
+def test_no_code_is_cut_off_on_a_small_screen(page, site, width):
+    page.set_viewport_size({"width": width, "height": 900})
+    page.goto(f"{site}notebooks/05a-census.html")
+    spare = page.locator(".cell_input pre:visible").evaluate_all(
+        "cells => cells.map(cell => cell.clientWidth - cell.scrollWidth)"
+    )
+    assert min(spare) == 0
+
+
 def test_a_wide_table_says_so_and_keeps_its_first_column_in_view(page, site):
     page.goto(f"{site}notebooks/05-weighting-experiment.html")
     box = page.locator(".pst-scrollable-table-container", has_text="Table 5.2.")
