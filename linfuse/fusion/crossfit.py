@@ -10,6 +10,8 @@ from linfuse.fusion.metrics import ROW_METRICS, balanced, contributions
 from linfuse.fusion.recipes import CONSTANT, WEIGHTED, Recipe, fit_recipes
 
 _FOLDS = 10
+# Past so many rows outside the commonest class, more cost time and hardly move a fold's fit.
+_ENOUGH_ROWS = 40_000
 # What one row that is yet to be seen may cost a method. It can change only some of its ranks.
 # Where no mistake has been seen, the boldest method has the least log loss, until it errs.
 _ONE_ROW = {"error": 1, "balanced_error": 1, "auc": 0.5, "brier": 0, "log_loss": 2}
@@ -42,11 +44,23 @@ def cross_fit(
         splits, "Comparing", folds.n_splits, leave=False, delay=1, disable=not verbose
     ):
         # Frequencies that changed from fold to fold would rank the rows backwards.
-        recipes, held_out = fit(train) | {CONSTANT: final[CONSTANT]}, p.take(test, axis=1)
+        recipes = fit(_enough(train, y, importance, metric)) | {CONSTANT: final[CONSTANT]}
+        held_out = p.take(test, axis=1)
         fold_weights.append(recipes[WEIGHTED].weights)
         for name, recipe in recipes.items():
             methods[name][test] = recipe.apply(held_out)
     return methods, np.array(fold_weights), final
+
+
+def _enough(rows: Indices, y: Indices, importance: Floats, metric: str) -> Indices:
+    """Return these rows, or a sample of very many. Where each class counts alike, keep all."""
+    own = importance[rows]
+    totals = np.bincount(y[rows], own)
+    rarer = (totals.sum() - totals.max()) * totals.sum() / (own @ own)
+    if metric not in ROW_METRICS or rarer <= _ENOUGH_ROWS:
+        return rows
+    # Seeded by its rows, each fold draws its own sample.
+    return rows[np.random.default_rng(rows.sum()).random(len(rows)) < _ENOUGH_ROWS / rarer]
 
 
 class GainInterval:

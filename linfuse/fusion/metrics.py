@@ -35,11 +35,13 @@ def check_metric(metric: str) -> str:
 
 def row_losses(probabilities: Floats, y: Indices, metric: str) -> Floats:
     """Return each row's loss. The Brier score is summed over the classes."""
-    on_label = probabilities[np.arange(len(y)), y].astype(float)
+    rows = np.arange(len(y))
     if metric == "error":
         # A tie counts as a fair draw, so that the order of the classes cannot matter.
-        tied = probabilities >= probabilities.max(axis=1, keepdims=True) - 1e-12
-        return 1 - tied[np.arange(len(y)), y] / tied.sum(axis=1)
+        tied = probabilities >= probabilities[rows, probabilities.argmax(axis=1), None] - 1e-12
+        shared = 1 if np.count_nonzero(tied) == len(y) else tied.sum(axis=1)
+        return 1 - tied[rows, y] / shared
+    on_label = probabilities[rows, y].astype(float)
     if metric == "brier":
         return np.einsum("rc,rc->r", probabilities, probabilities) - 2 * on_label + 1
     return -np.log(on_label.clip(LEAST_PROBABILITY, 1))

@@ -28,6 +28,16 @@ def test_level_and_power_with_groups(sizes):
     assert share_of_wins(sizes, gain=0.08, group_effect=0) >= 0.8
 
 
+def test_a_sample_of_a_large_fold_serves_as_the_whole_does(members, monkeypatch):
+    p, y = members([1, 2, 3], 20_000)
+    whole = {metric: compare(p, y, metric=metric) for metric in ("brier", "balanced_error")}
+    monkeypatch.setattr("linfuse.fusion.crossfit._ENOUGH_ROWS", 4000)
+    sampled = compare(p, y, metric="brier")
+    assert 0 < abs(sampled.gain - whole["brier"].gain) < 0.1 * np.ptp(sampled.interval)
+    assert (sampled.weights == whole["brier"].weights).all()
+    assert compare(p, y, metric="balanced_error").gain == whole["balanced_error"].gain
+
+
 def test_large_groups_of_independent_rows_give_a_narrow_interval(members):
     p, y = members([1, 1.2], 10_000)
     grouped, plain = (compare(p, y, groups=g).interval for g in (np.arange(10_000) % 20, None))
