@@ -19,11 +19,12 @@ from linfuse._writing import write_whole
 from linfuse.companion.sources import CELL_SECONDS, BuildError, chapters, root
 from linfuse.datasets import EXAMPLES
 from linfuse.files.outputs import as_bytes, check_outputs
+from linfuse.fusion.display import describe
 from linfuse.fusion.metrics import METRICS, SCORERS
 from linfuse.fusion.recipes import WEIGHTED
 from linfuse.fusion.saved import load
 from linfuse.prediction_files import blend_files, read_labelled
-from linfuse.reading.layout import Layout, describe
+from linfuse.reading.layout import Layout
 
 
 def main(argv: Sequence[str] | None = None) -> int:

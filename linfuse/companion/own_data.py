@@ -33,7 +33,7 @@ def read_examples(path: str, label: str) -> tuple[pd.DataFrame, pd.Series]:
         text = text[table.cells[name].notna() & ~text.str.lower().isin(_MISSING)]
         # A few words among many numbers are slips, which `numbers` names.
         if len(text) and np.isfinite(as_numbers(text)).mean() >= 0.9:
-            known = Table(table.cells.loc[text.index, [name]], table.source)
+            known = Table(table.cells.loc[text.index, [name]], table.source, table.layout)
             columns[name] = pd.Series(known.numbers(name), text.index)
         else:
             columns[name] = text.astype(object)

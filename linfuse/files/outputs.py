@@ -4,11 +4,11 @@ import csv
 import io
 import os
 import re
-import stat
 import warnings
 from collections.abc import Iterable
 from importlib.util import find_spec
 from pathlib import Path
+from stat import S_IWUSR
 
 import numpy as np
 import pandas as pd
@@ -28,9 +28,7 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path]) -> Non
         if not path.parent.is_dir() or (path.exists() and not path.is_file()):
             raise InputError(f"{path}: name an ordinary file in a folder that exists.")
         # The system lets an administrator write to anything, so the mode is asked too.
-        if path.exists() and not (
-            os.access(path, os.W_OK) and path.stat().st_mode & stat.S_IWUSR
-        ):
+        if path.exists() and not (os.access(path, os.W_OK) and path.stat().st_mode & S_IWUSR):
             raise InputError(f"{path} is read-only, so it is left alone.")
         taken.add(path.resolve())
 
@@ -43,17 +41,12 @@ def as_bytes(table: pd.DataFrame, name: str, verbatim: bool) -> bytes:
     elif name.endswith((".parquet", ".pq")) and find_spec("pyarrow"):
         table.to_parquet(file, index=False)
     elif name.endswith((".parquet", ".pq", ".zip", ".bz2", ".xz", ".npz", ".xlsx")):
-        raise InputError(
-            f"{name}: write .csv, .tsv, .csv.gz or .npy, or .parquet with pyarrow."
-        )
+        raise InputError(f"{name}: write .csv, .tsv, .csv.gz, .npy, or .parquet with pyarrow.")
     else:
         texts = [*table.columns, *table.select_dtypes(exclude="number").to_numpy().ravel()]
         if not verbatim and (formulas := set(filter(_FORMULA.match, texts))):
-            warnings.warn(
-                "Names that a spreadsheet would run as formulas now start with an apostrophe. "
-                "To keep them as they are, add --verbatim.",
-                stacklevel=2,
-            )
+            done = "Names that a spreadsheet would run as formulas start with an apostrophe."
+            warnings.warn(f"{done} To keep them as they are, add --verbatim.", stacklevel=2)
             safe = {text: f"'{text}" for text in formulas}
             table = table.map(lambda cell: safe.get(cell, cell)).rename(columns=safe)
         table.to_csv(

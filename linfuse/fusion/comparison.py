@@ -14,7 +14,7 @@ from sklearn.metrics import average_precision_score
 from linfuse._checks import Floats, Indices, non_negative, row_weights
 from linfuse.fusion import display, wording
 from linfuse.fusion.crossfit import GainInterval, cross_fit
-from linfuse.fusion.diagnosis import diagnose
+from linfuse.fusion.diagnosis import diagnose, forgotten_groups
 from linfuse.fusion.inputs import check_predictions
 from linfuse.fusion.metrics import ROW_METRICS, check_metric, contributions
 from linfuse.fusion.recipes import BEST, MIXED, POOL, SIMPLE, WEIGHTED
@@ -191,7 +191,9 @@ def compare(
     given = gather(probabilities, Finder(layout), y, groups=groups, sample_weight=sample_weight)
     p, labels, units, importance = _rows_that_count(given, metric)
     names = _member_names(given.names if names is None else names, len(p))
-    signs = given.warnings + diagnose(p, labels, names, grouped=given.groups is not None)
+    grouped = given.groups is not None
+    signs = [] if grouped else forgotten_groups(given.skipped, given.y)
+    signs += diagnose(p, labels, names, grouped)
     for sign in signs:
         warnings.warn(sign, stacklevel=2)
 

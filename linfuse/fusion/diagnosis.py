@@ -1,6 +1,7 @@
 """Signs that some predictions are not what they are taken for."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -10,12 +11,15 @@ from scipy.stats import binom
 
 from linfuse._checks import Floats, Indices
 from linfuse.fusion.metrics import row_losses
+from linfuse.reading.names import DECISION_NAME, ID_NAME
+from linfuse.reading.table import as_numbers
 
 # In standard errors of what shuffled labels would give.
 _CHANCE, _CLEAR_SKILL = 2.5, 6
 # As shares of the mistakes that always guessing the commonest class makes.
 _NEARLY_PERFECT, _FAR_FROM_PERFECT = 0.05, 0.08
 _ROWS_TO_TELL = 50
+_SUBJECT = re.compile("patient|subject|case|user|customer|person|group|index", re.IGNORECASE)
 
 
 def diagnose(p: Floats, y: Indices, names: Sequence[str], grouped: bool) -> list[str]:
@@ -63,6 +67,26 @@ def diagnose(p: Floats, y: Indices, names: Sequence[str], grouped: bool) -> list
             "subject or a source. Say which belong together, with groups or --group."
         )
     return found
+
+
+def forgotten_groups(skipped: Mapping[tuple[str, str], pd.Series], y: Indices) -> list[str]:
+    """Warn of a skipped column that repeats, and is named as a subject is or acts like one."""
+    for (source, name), cells in skipped.items():
+        codes, values = pd.factorize(cells)
+        measured = (as_numbers(pd.Series(values)) % 1 > 0).any()
+        if measured or not 10 <= len(values) <= 0.8 * len(y):
+            continue
+        # How often a row has the label of the one before it with that value.
+        before = pd.Series(y).groupby(codes).shift().dropna()
+        chance = np.sum((np.bincount(y) / len(y)) ** 2)
+        alike = np.mean(before == y[before.index]) > (1 + chance) / 2
+        decides = DECISION_NAME.search(name) or len(values) <= y.max() + 1
+        if _SUBJECT.search(name) or ID_NAME.search(name) or (alike and not decides):
+            return [
+                f"{source}: {name!r} repeats, and was ignored. If its rows share a patient or "
+                f"a case, say --group {name}, or the intervals are too narrow."
+            ]
+    return []
 
 
 def _skill(member: Floats, y: Indices) -> tuple[float, list[int]]:

@@ -1,6 +1,7 @@
 """A comparison as text, as HTML and as a figure. Members' names always stay text."""
 
 import textwrap
+from collections.abc import Mapping
 from html import escape
 from typing import TYPE_CHECKING
 
@@ -8,7 +9,7 @@ import pandas as pd
 
 from linfuse.fusion.metrics import METRICS
 from linfuse.fusion.recipes import MIXED
-from linfuse.reading.layout import describe
+from linfuse.reading.layout import Reading
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -42,6 +43,25 @@ def as_html(result: "Comparison") -> str:
         else:
             html.append(part.to_html(float_format=_DIGITS, border=0))
     return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(html)}</div>'
+
+
+def describe(readings: Mapping[str, Reading]) -> list[str]:
+    """Say how each member was read, in one line if they all agree."""
+    lines = {name: _in_words(reading) for name, reading in readings.items()}
+    if len(different := set(lines.values())) == 1:
+        return [f"All members: {different.pop()}."]
+    return [f"{name}: {line}." for name, line in lines.items()]
+
+
+def _in_words(reading: Reading) -> str:
+    parts = [f"{name} in {column!r}" for name, column in reading.columns.items()]
+    shown = ", ".join(parts if len(parts) <= 10 else [*parts[:3], "…", parts[-1]])
+    if reading.predicted:
+        (score,) = reading.columns.values()
+        shown = f"the class that {reading.predicted!r} names in {score!r}"
+    ids = f"ids in {reading.id!r}" if reading.id else "no ids"
+    labels = f"; labels in {reading.label!r}" if reading.label else ""
+    return f"{reading.scale} of {shown}; {ids}{labels}"
 
 
 def _parts(result: "Comparison") -> list[str | pd.DataFrame]:

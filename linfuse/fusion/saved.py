@@ -176,9 +176,9 @@ def load(path: str | os.PathLike[str]) -> Blend:
         }
         saved = Blend(**fields | {"methods": methods, "readings": readings})
         for reading in readings.values():
-            if reading.scale not in SCALES or not set() < reading.columns.keys() <= {
-                *saved.classes
-            }:
+            own, every = set(reading.columns), set(saved.classes)
+            lone = len(own) == 1 and len(every) == 2 and own < every
+            if reading.scale not in SCALES or not (lone or own == every):
                 raise ValueError("a reading has an unknown scale or class")
         if abs(non_negative(list(saved.weights.values()), "weights", 1).sum() - 1) > 1e-3:
             raise ValueError("the weights do not sum to one")

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from linfuse.reading.names import ID_NAME, INDEX_NAME, LABEL_NAME
+
 SCALES = "probabilities", "logits", "counts", "percentages"
 PROBABILITIES, LOGITS, COUNTS, PERCENTAGES = SCALES
 
@@ -38,6 +40,12 @@ class Layout:
                 given[name] = str(value)
         return cls(**given)
 
+    def is_text(self, name: str) -> bool:
+        """Say whether a column of that name holds ids or classes, whatever they look like."""
+        given = filter(None, (self.id, self.label, self.group, self.predicted))
+        usual = ID_NAME.search(name) or LABEL_NAME.fullmatch(name) or INDEX_NAME.fullmatch(name)
+        return bool(usual) or name.casefold() in map(str.casefold, given)
+
 
 @dataclass
 class Reading:
@@ -52,23 +60,5 @@ class Reading:
     # Without a header, columns are known by their position among so many.
     width: int | None = None
 
-    def used(self) -> list[str]:
-        return [*self.columns.values(), *filter(None, [self.predicted])]
-
-    def __str__(self) -> str:
-        parts = [f"{name} in {column!r}" for name, column in self.columns.items()]
-        if self.predicted:
-            parts = [
-                f"the class that {self.predicted!r} names in {min(self.columns.values())!r}"
-            ]
-        shown = ", ".join(parts if len(parts) <= 10 else [*parts[:3], "…", parts[-1]])
-        ids = f"ids in {self.id!r}" if self.id else "no ids"
-        labels = f"; labels in {self.label!r}" * bool(self.label)
-        return f"{self.scale} of {shown}; {ids}{labels}"
-
-
-def describe(readings: Mapping[str, Reading]) -> list[str]:
-    """Return a line for each member, or one if they all agree."""
-    if len(different := set(map(str, readings.values()))) == 1:
-        return [f"All members: {different.pop()}."]
-    return [f"{name}: {reading}." for name, reading in readings.items()]
+    def used(self) -> set[str]:
+        return {*self.columns.values(), *filter(None, [self.predicted])}

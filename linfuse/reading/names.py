@@ -1,15 +1,15 @@
 """What a name stands for: a role, a class or a member. An exact name beats a loose one."""
 
 import re
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from os.path import commonprefix
 
 LABEL_NAME = re.compile(r"target|labels?|y|y_true|true_label|truth|class", re.IGNORECASE)
 ID_NAME = re.compile(r"(?i:^id|[_ ]id)$|[a-z]I[dD]$")
+INDEX_NAME = re.compile(r"|index|unnamed: \d+(\.\d+)?|__index_level_\d__", re.IGNORECASE)
 DECISION_NAME = re.compile("pred|label|class|guess|hat", re.IGNORECASE)
-BOOKKEEPING = re.compile(
-    r"([a-z]+[_ .])?(k?fold|weights?|split|seed|repeat|threshold)([_ .]id)?", re.IGNORECASE
-)
+CONFIDENCE = re.compile(r"conf(idence)?|certainty|prediction[_ ]score", re.IGNORECASE)
 # Negative first.
 _BINARY_CLASSES = (("0", "1"), ("-1", "1"), ("false", "true"), ("no", "yes"), ("n", "y"))
 _MARKS_A_CLASS = r"(?:probability|probs|proba|prob|pred|score|class|pr|p)"
@@ -34,8 +34,8 @@ def class_sets(columns: Sequence[str], classes: Collection[str]) -> list[dict[st
 
     Each maps a class to its column, and also holds the other columns with those affixes.
     """
-    best, most = list[dict[str, str]](), 0
-    for key in (str, str.casefold, _bare):
+    ranked = defaultdict(list)
+    for exactness, key in enumerate((_bare, str.casefold, str)):
         known, keys = {key(name): name for name in classes}, {c: key(c) for c in columns}
         if len(known) < len(classes):
             continue  # Case or punctuation tells two classes apart, as in C and C++.
@@ -46,16 +46,13 @@ def class_sets(columns: Sequence[str], classes: Collection[str]) -> list[dict[st
             for at in range(len(text))
             if middle and text.startswith(middle, at)
         }
-        found = []
         for prefix, suffix in sorted(affixes):
             pattern = re.compile(f"{re.escape(prefix)}(.+){re.escape(suffix)}")
             middles = {c: m[1] for c, text in keys.items() if (m := pattern.fullmatch(text))}
-            found.append({known.get(m) or _respelt(m, c): c for c, m in middles.items()})
-        counts = [len(m.keys() & set(classes)) * (len(m) > 1) for m in found]
-        if max(counts, default=0) > most:
-            most = max(counts)
-            best = [mapping for mapping, count in zip(found, counts) if count == most]
-    return best
+            found = {known.get(m) or _respelt(m, c): c for c, m in middles.items()}
+            if len(found) > 1:
+                ranked[len(found.keys() & set(classes)), exactness].append(found)
+    return ranked[max(ranked)] if ranked else []
 
 
 def stems(names: Sequence[str]) -> list[str]:
@@ -83,12 +80,13 @@ def named_class(column: str, classes: Collection[str]) -> str | None:
     """Return the class that a lone column names, as `cat_prob` and `P(cat)` do."""
     if (whole := spelling(column, classes)) in classes:
         return whole
-    text, ranks = " ".join(_words(_MINUS.sub(" minus ", column))), {}
+    text, ranks = " ".join(_words(column)), {}
     for name in classes:
-        own = re.escape(" ".join(_words(_MINUS.sub(" minus ", name))))
+        own = re.escape(" ".join(_words(name)))
         # Short names turn up by accident, as in model_0 or y_pred, and so need a marker.
-        marked = rf"\b{_MARKS_A_CLASS} {own}$" + f"|^{own} {_MARKS_A_CLASS}$" * name.isdecimal()
-        short = len(_bare(name)) < 2 or name.isdecimal() or conventional_pair(classes)
+        letter = len(_bare(name)) < 2 and not name.isdecimal()
+        marked = rf"\b{_MARKS_A_CLASS} {own}$" + f"|^{own} {_MARKS_A_CLASS}$" * (not letter)
+        short = letter or name.isdecimal() or conventional_pair(classes)
         if re.search(marked if short else rf"(?<!not )(?<!non )(?<!no )\b{own}\b", text):
             ranks[name] = len(own), len(name) * (name.casefold() in column.casefold())
     top = [name for name, rank in ranks.items() if rank == max(ranks.values())]
@@ -97,19 +95,14 @@ def named_class(column: str, classes: Collection[str]) -> str | None:
 
 def paired(name: str, saved: Collection[str], given: Collection[str]) -> str:
     """Return the saved member that a new one is, as test_xgb is oof_xgb, or else `name`."""
-
-    def model(member: str) -> list[str]:
-        return [word for word in _words(member) if not _STAGES.fullmatch(word)]
-
-    old, new = (
-        [n for n in ours if n not in theirs and model(n) == model(name)]
-        for ours, theirs in ((saved, given), (given, saved))
-    )
+    model = {n: [w for w in _words(n) if not _STAGES.fullmatch(w)] for n in (*saved, *given)}
+    old = [n for n in saved if n not in given and model[n] == model.get(name)]
+    new = [n for n in given if n not in saved and model[n] == model.get(name)]
     return old[0] if name not in saved and len(old) == len(new) == 1 else name
 
 
 def _words(name: str) -> list[str]:
-    return [word.casefold() for word in _CUTS.split(name) if word]
+    return [word.casefold() for word in _CUTS.split(_MINUS.sub(" minus ", name)) if word]
 
 
 def _bare(name: str) -> str:

@@ -12,7 +12,7 @@ import pandas as pd
 from linfuse._checks import InputError, as_floats
 from linfuse.reading.layout import Layout
 from linfuse.reading.members import Finder
-from linfuse.reading.names import conventional_pair, in_order
+from linfuse.reading.names import conventional_pair
 from linfuse.reading.resolver import Predictions, resolve
 from linfuse.reading.table import Table
 
@@ -23,56 +23,39 @@ def gather(members: Any, finder: Finder, y: Any = None, **by_row: Any) -> Predic
     """Return the members in one order of rows, with y as positions and the arrays `by_row`."""
     if isinstance(members, Predictions):
         return members
-    finder, named = (
-        replace(finder, conventions=True),
-        isinstance(members, Mapping | pd.DataFrame),
-    )
-    if isinstance(members, pd.DataFrame):
-        finder.layout = replace(finder.layout, wide=True)
-        parts = {"probabilities": members.rename(columns=str)}
-    else:
-        listed = (
-            members if isinstance(members, list | tuple) or finder.layout != Layout() else ()
-        )
-        parts = dict(members) if named else {f"member {m}": p for m, p in enumerate(listed)}
-    first = next(
-        (p.index for p in (*parts.values(), y, *by_row.values()) if isinstance(p, _PANDAS)),
-        None,
-    )
-    y, *rest = (_aligned(part, first, named) for part in (y, *by_row.values()))
-    if finder.layout == Layout() and not any(isinstance(p, _PANDAS) for p in parts.values()):
+    if wide := isinstance(members, pd.DataFrame):
+        members = {"probabilities": members.rename(columns=str)}
+    layout = replace(finder.layout, wide=wide or finder.layout.wide)
+    named, plain = isinstance(members, Mapping), layout == Layout()
+    apart = isinstance(members, list | tuple) or (not plain and np.iterable(members))
+    listed = enumerate(members if apart else ())
+    parts = dict(members) if named else {f"member {m}": p for m, p in listed}
+    everything = (*parts.values(), y, *by_row.values())
+    rows = next((part.index for part in everything if isinstance(part, _PANDAS)), None)
+    y, *rest = (_aligned(part, rows, named) for part in (y, *by_row.values()))
+    if not parts or (plain and not any(isinstance(p, _PANDAS) for p in parts.values())):
         found = _of_arrays(list(parts.values()) or members, y, finder.classes)
-        found.names = list(map(str, parts)) if named else None
+        found.names = list(map(str, parts))
     else:
-        tables = {
-            str(name): Table(_frame(p, name, first, named), str(name))
-            for name, p in parts.items()
-        }
+        frames = {str(name): _frame(part, name, rows, named) for name, part in parts.items()}
+        tables = {name: Table(f, name, layout, f.index) for name, f in frames.items()}
+        finder = replace(finder, layout=layout, conventions=True)
         try:
-            found = resolve(
-                tables, finder, None if y is None else pd.Series(_texts(y), name="y")
-            )
+            found = replace(resolve(tables, finder, y if y is None else _labels(y)), rows=rows)
         except InputError as error:
             raise InputError(re.sub(r"--([a-z-]+)", r"the option '\1'", str(error))) from None
-        found.names, found.rows = found.names if named or finder.layout.wide else None, first
-    return replace(
-        found, **{key: given for key, given in zip(by_row, rest) if given is not None}
-    )
+    found.names = found.names if named or layout.wide else None
+    return replace(found, **{key: part for key, part in zip(by_row, rest) if part is not None})
 
 
 def _aligned(part: Any, index: Any, strict: bool) -> Any:
     if not isinstance(part, _PANDAS) or part.index.equals(index):
         return part
     counting = any(i.equals(pd.RangeIndex(len(i))) for i in (index, part.index))
-    if (
-        index.is_unique
-        and part.index.is_unique
-        and index.symmetric_difference(part.index).empty
-    ):
+    unique = index.is_unique and part.index.is_unique
+    if unique and index.symmetric_difference(part.index).empty:
         if counting:
-            warnings.warn(
-                "Rows were aligned by index, though one index only counts rows.", stacklevel=6
-            )
+            warnings.warn("Rows were aligned by index, though one only counts.", stacklevel=6)
         return part.reindex(index)
     if strict or not counting or len(index) != len(part):
         raise ValueError(
@@ -86,57 +69,47 @@ def _aligned(part: Any, index: Any, strict: bool) -> Any:
 
 def _frame(member: Any, name: object, index: Any, named: bool) -> pd.DataFrame:
     if not isinstance(member, _PANDAS):
-        frame = pd.DataFrame(as_floats(member))
-        return (
-            frame.set_axis(index) if index is not None and len(index) == len(frame) else frame
-        )
+        numbers = as_floats(member)
+        return pd.DataFrame(numbers, index if np.shape(index) == numbers.shape[:1] else None)
     # A Series that is called as its member is, or only numbered, names no class.
-    if isinstance(member, pd.Series) and (
-        member.name == name or not isinstance(member.name, str)
-    ):
+    if member.ndim == 1 and (member.name == name or not isinstance(member.name, str)):
         member = member.rename(None)
     return pd.DataFrame(member if named else _aligned(member, index, False))
 
 
-def _texts(y: Any) -> Any:
-    labels = np.asarray(y)
-    if labels.ndim != 1 or pd.isna(labels).any():
+def _labels(y: Any) -> pd.Series:
+    """Return y as text, with the classes for categories, in scikit-learn's order."""
+    if (labels := np.asarray(y)).ndim != 1 or pd.isna(labels).any():
         raise ValueError("y must be a 1-D array of labels, with none missing.")
     codes, values = pd.factorize(labels)
-    whole = pd.Series(values).infer_objects().dtype.kind in "biuf" and not np.any(values % 1)
-    return np.array([str(int(value) if whole else value) for value in values], object)[codes]
+    whole = _is_numeric(values) and not np.any(values % 1)
+    texts = [str(int(value) if whole else value) for value in values]
+    pair = [] if _is_numeric(values) else conventional_pair(texts) or []
+    order = pair + sorted({*texts} - {*pair}, key=float if _is_numeric(values) else str)
+    return pd.Series(pd.Categorical(texts, order)[codes], name="y")
+
+
+def _is_numeric(labels: Any) -> bool:
+    return pd.Series(np.asarray(labels)).infer_objects().dtype.kind in "biuf"
 
 
 def _of_arrays(members: Any, y: Any, classes: list[str]) -> Predictions:
     """Arrays have no names: their columns are the classes in order, as in scikit-learn."""
-
-    def widened(member: Any) -> Any:
-        p = as_floats(member)
-        # A classifier that saw one class gives a column of ones, and does not say which class.
-        lone = p.ndim == 1 or (p.shape[1:] == (1,) and not (p == 1).all())
-        return np.column_stack([1 - p.ravel(), p.ravel()]) if lone else p
-
-    if (
-        isinstance(members, list)
-        or np.shape(members)[2:] in ((), (1,))
-        and np.ndim(members) > 1
-    ):
-        members = list(map(widened, members))
-    p = as_floats(members)
+    lone = isinstance(members, list) or np.ndim(members) == 2 or np.shape(members)[2:] == (1,)
+    p = as_floats(list(map(_widened, members)) if lone else members)
     if y is not None:
-        texts = _texts(y)
-        seen, numeric = (
-            in_order(set(texts)),
-            pd.Series(np.asarray(y)).infer_objects().dtype.kind in "biuf",
-        )
+        seen = list((labels := _labels(y).cat).categories)
         # Whole numbers such as -1 and 1 cannot be columns, but can name them in sorted order.
-        naming = len(seen) == p.shape[-1] and "." not in "".join(seen)
-        if not numeric or (naming and seen != list(map(str, range(len(seen))))):
-            classes = seen if numeric else conventional_pair(seen) or sorted(seen)
-            y = pd.Index(classes).get_indexer(texts)
+        if not _is_numeric(y) or ((len(seen),) == p.shape[-1:] and "." not in "".join(seen)):
+            classes, y = seen, labels.codes.to_numpy()
     if classes and p.ndim == 3 and p.shape[2] != len(classes):
-        raise ValueError(
-            f"y has the classes {classes[:10]}, but a member has {p.shape[2]} columns. "
-            "Give DataFrames whose columns name the classes."
-        )
+        problem = f"y has the classes {classes[:10]}, but a member has {p.shape[2]} columns."
+        raise ValueError(f"{problem} Give DataFrames whose columns name the classes.")
     return Predictions(p, classes=classes or None, y=y)
+
+
+def _widened(member: Any) -> Any:
+    p = as_floats(member)
+    # A classifier that saw one class gives a column of ones, and does not say which class.
+    lone = p.ndim == 1 or (p.shape[1:] == (1,) and not (p == 1).all())
+    return np.column_stack([1 - p.ravel(), p.ravel()]) if lone else p

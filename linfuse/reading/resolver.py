@@ -1,7 +1,6 @@
 """Tables as one checked array, matched by id and by class name."""
 
 import warnings
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -9,11 +8,13 @@ import numpy as np
 import pandas as pd
 
 from linfuse._checks import Floats, Indices, InputError
-from linfuse.reading import columns, names, roles
+from linfuse.reading import columns, names, roles, scores
 from linfuse.reading.layout import LOGITS, Layout, Reading
 from linfuse.reading.members import Finder
 from linfuse.reading.rows import agreed, match_rows
 from linfuse.reading.table import Table
+
+Copies = dict[Table, pd.Series]
 
 
 @dataclass
@@ -30,110 +31,95 @@ class Predictions:
     sample_weight: Any = None
     label_column: str | None = None
     readings: dict[str, Reading] = field(default_factory=dict)
-    # What was passed over or assumed, and what should make a comparison wary.
+    # What was passed over or assumed, and the columns passed over, by their table and name.
     notes: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
+    skipped: dict[tuple[str, str], pd.Series] = field(default_factory=dict)
 
 
-def resolve(
-    tables: Mapping[str, Table], finder: Finder, labels: Table | pd.Series | None = None
-) -> Predictions:
-    """Read the tables. Labels are in them, in a table apart, or in the first one's order."""
-    layout, sheet = finder.layout, labels if isinstance(labels, Table) else None
-    every, known = [*tables.values(), *filter(None, [sheet])], finder.classes
-    copies = [(Table(labels.to_frame(), "y"), labels)] if isinstance(labels, pd.Series) else []
-    if not known:
-        roles.take_labels(every, sheet, layout)
-        sources = [texts for _, texts in copies] + [
-            t.labels for t in (sheet or every[0], *every)
-        ]
-        if (first := next((texts for texts in sources if texts is not None), None)) is None:
-            raise roles.no_labels(every[0], layout)
-        seen = list(first.unique())
-        known = [names.spelling(c, seen) for c in layout.classes or ()] or names.in_order(seen)
-    members = finder.find(tables, known)
-    found = Predictions(None, list(members), finder.order)
+def resolve(tables: dict[str, Table], finder: Finder, given: Any = None) -> Predictions:
+    """Labels are in the tables, or are `given`: as a Table, or as categories in row order."""
+    layout, sheet = finder.layout, given if isinstance(given, Table) else None
+    every, labels = [*tables.values(), *filter(None, [sheet])], Copies()
+    if isinstance(given, pd.Series):
+        if len(given) != len(every[0].cells):
+            raise every[0].fault(f"{len(every[0].cells)} rows, but y has {len(given)} labels.")
+        labels[Table(given.to_frame(), "y", layout)] = given
+    for table in every:
+        roles.take_label(table, finder.classes, of_labels=table is sheet)
+        if table.label and not finder.classes:
+            labels[table] = roles.labels_in(table, table.label)
+    classes, members = finder.find(tables, finder.classes or _known(labels, every, layout))
+    p = np.empty((len(members), len(every[0].cells), len(classes)))
+    found = Predictions(p, list(members), classes)
     for table in tables.values():
-        used = [column for own, r in members.values() if own is table for column in r.used()]
-        roles.take_ids(table, layout, used)
-        if skipped := [*filter(None, [table.title]), *table.spare]:
+        roles.take_ids(table)
+        if skipped := [*filter(None, [table.title]), *table.free]:
             found.notes.append(f"{table.source}: ignored {', '.join(map(repr, skipped))}.")
-    orders = dict(zip(every, match_rows(list(tables.values()), sheet)))
-    if not finder.classes:
-        copies += [(t, t.labels.iloc[at]) for t, at in orders.items() if t.labels is not None]
-        _take_labels(found, copies, known if layout.classes else finder.counted, layout)
+    orders, found.ids = match_rows(list(tables.values()), sheet), every[0].ids
+    if copies := {t: texts.iloc[orders.get(t, slice(None))] for t, texts in labels.items()}:
+        _take_labels(found, copies, finder)
         _take_groups(found, orders, layout)
-    found.ids = every[0].ids
-    found.probabilities = np.empty((len(members), len(every[0].cells), len(found.classes)))
-    for p, (name, (table, reading)) in zip(found.probabilities, members.items()):
-        found.readings[name] = replace(reading, id=getattr(table.ids, "name", None))
-        p[:] = columns.probabilities(table, reading, found.classes)[orders[table]]
-        _confirm(found, name, table, p, layout)
+    for own, (name, (table, reading)) in zip(p, members.items()):
+        own[:] = columns.probabilities(table, reading, classes)[orders[table]]
+        ids, label = getattr(table.ids, "name", None), table.label if labels else None
+        found.readings[name] = replace(reading, id=ids, label=label, width=table.width)
+        _confirm(found, found.readings[name], table, own)
     return found
 
 
-def _take_labels(
-    found: Predictions,
-    copies: Sequence[tuple[Table, pd.Series]],
-    counted: list[str],
-    layout: Layout,
-) -> None:
-    seen = {text for _, texts in copies for text in texts.unique()}
+def _known(labels: Copies, tables: list[Table], layout: Layout) -> list[str]:
+    """Return the classes that the options name, or else the labels."""
+    for name in (name for name in layout.ignore if not any(t.find(name) for t in tables)):
+        raise InputError(f"--ignore {name}: no file has such a column.")
+    if (first := next(iter(labels.values()), None)) is None:
+        raise roles.no_labels(tables[0])
+    seen = first.cat.categories if first.dtype == "category" else names.in_order(first.unique())
+    given = layout.classes or ()
+    return [names.spelling(name, set(seen) - set(given)) for name in given] or list(seen)
+
+
+def _take_labels(found: Predictions, copies: Copies, finder: Finder) -> None:
+    layout, seen = finder.layout, {text for texts in copies.values() for text in texts.unique()}
     spelt = {text: names.spelling(text, found.classes) for text in seen}
-    if not set(spelt.values()) & set(found.classes):
+    # Labels that name no class count the columns. In Python, y does so unless all name one.
+    if not (all if finder.conventions else any)(c in found.classes for c in spelt.values()):
+        counted = [names.spelling(c, found.classes) for c in layout.classes or finder.counted]
         spelt |= {str(at): name for at, name in enumerate(counted)}
         found.notes.append(f"The labels 0, 1 and so on are taken for {counted}.")
-    labels = agreed([(table, texts.map(spelt)) for table, texts in copies], "label")
+    labels = agreed({table: texts.map(spelt) for table, texts in copies.items()}, "label")
     found.y, found.label_column = pd.Index(found.classes).get_indexer(labels), labels.name
-    if found.y.min() < 0:
-        problem = (
-            f"the label {labels.iloc[found.y.argmin()]!r} is not one of the classes "
-            f"{found.classes}. (Bare columns count from 0, unless --classes names them.)"
-        )
-        raise copies[0][0].fault(problem, labels.index[found.y.argmin()], labels.name)
+    for row, label in labels[found.y < 0].items():
+        problem = f"the label {label!r} is not one of the classes {found.classes}. "
+        hint = "(Bare columns count from 0, unless --classes names them.)"
+        raise next(iter(copies)).fault(problem + hint, row, labels.name)
     unused = sorted(set(found.classes) - set(labels.unique()))
     if unused and (layout.normalize or layout.logits or layout.logits_in):
-        warnings.warn(
-            f"{unused} count as classes, but label no row. Try --columns.", stacklevel=2
-        )
+        warnings.warn(f"No row has the classes {unused}. Try --columns.", stacklevel=2)
 
 
-def _take_groups(found: Predictions, orders: Mapping[Table, Indices], layout: Layout) -> None:
-    copies = [
-        (t, t.text(c).iloc[at]) for t, at in orders.items() if (c := t.find(layout.group))
-    ]
+def _take_groups(found: Predictions, orders: dict[Table, Indices], layout: Layout) -> None:
+    copies = {t: t.text(c).iloc[at] for t, at in orders.items() if (c := t.find(layout.group))}
     if layout.group and not copies:
         raise InputError(f"--group {layout.group}: no file has such a column.")
     found.groups = agreed(copies, "group") if copies else None
-    for table, order in () if copies else orders.items():
-        skipped = table.cells[[*table.spare, *filter(None, map(table.find, layout.ignore))]]
-        if name := roles.repeating_column(skipped.iloc[order], found.y):
-            return found.warnings.append(
-                f"{table.source}: {name!r} repeats, and was ignored. If its rows share a "
-                f"patient or a case, say --group {name}, or the intervals are too narrow."
-            )
+    for table, order in orders.items():
+        for name in [*table.free, *filter(None, map(table.find, layout.ignore))]:
+            found.skipped[table.source, name] = table.cells[name].iloc[order]
 
 
-def _confirm(found: Predictions, name: str, table: Table, p: Floats, layout: Layout) -> None:
+def _confirm(found: Predictions, reading: Reading, table: Table, p: Floats) -> None:
     """Hold an option that covers every member to what one member's name and rows show."""
-    reading = found.readings[name]
-    if reading.scale == LOGITS and found.y is not None and not layout.logits_in:
-        given = np.column_stack([table.numbers(c, True) for c in reading.columns.values()])
-        whole = given.shape[1] == 1 or abs(given.sum(axis=1) - 1).max() < 0.05
-        if whole and given.min() >= 0 and given.max() <= 1:
-            raise table.fault(
-                "these are probabilities. Name those with logits, by --logits-in."
-            )
     (own, column), *others = reading.columns.items()
-    named = None if others or layout.wide else names.named_class(column, found.classes)
-    if layout.positive and named not in (None, own) and column != "0":
+    if reading.scale == LOGITS and found.y is not None and not table.layout.logits_in:
+        given = np.column_stack([table.numbers(c, True) for c in reading.columns.values()])
+        whole = not others or abs(given.sum(axis=1) - 1).max() < 0.05
+        if whole and given.min() >= 0 and given.max() <= 1:
+            raise table.fault("these are probabilities. Name the logits with --logits-in.")
+    named = None if others else scores.class_in_name(table, column, found.classes)
+    if table.layout.positive and named and named != own:
         # It is usual to give --positive for the sake of the other members.
         at = found.classes.index(own)
         if found.y is not None and (p[:, at] - p[:, at].mean()) @ (found.y == at) < 0:
             p[:], reading.columns = 1 - p, {named: column}
-        kept = min(reading.columns)
-        warnings.warn(
-            f"{table.source}: the name {column!r} says {named!r}, and --positive says {own!r}. "
-            f"It is read as {kept!r}{', as the labels bear out' * (kept == named)}.",
-            stacklevel=2,
-        )
+        kept = f"{named!r}, as the labels bear out" if named in reading.columns else repr(own)
+        table.warn(f"{column!r} names {named!r}, but --positive {own!r}. It is read as {kept}.")

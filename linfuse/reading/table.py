@@ -1,34 +1,31 @@
 """A DataFrame that gives its columns as text or numbers, or names the cell at fault."""
 
 import re
-from collections.abc import Sequence
+import warnings
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from linfuse._checks import Floats, InputError
+from linfuse.reading.layout import Layout
+from linfuse.reading.names import INDEX_NAME
 
-INDEX_NAME = re.compile(r"|index|unnamed: \d+(\.\d+)?|__index_level_\d__", re.IGNORECASE)
 _VECTOR = re.compile(r"\[[-+\d.eE]+([\s,;]+[-+\d.eE]+)+\s*\]")
 _THOUSANDS = r"[-+]?[1-9]\d{0,2},\d{3}"
 _MISSING = ("", "nan", "NaN", "#N/A", "<NA>")
 
 
 class Table:
-    """Without a header, the columns are named "1", "2" and so on.
+    """Without a header, the columns are named "1", "2" and so on. `index` may serve as ids."""
 
-    A file's frame has its `path` and any `title` in `attrs`, and line numbers for an index.
-    """
+    ids: Any = None
+    label: str | None = None
 
-    def __init__(self, frame: pd.DataFrame, source: str = "") -> None:
-        self.source, self.title = frame.attrs.get("path", source), frame.attrs.get("title")
+    def __init__(self, frame: Any, source: str, layout: Layout, index: Any = None) -> None:
+        self.source, self.layout, self.index = source, layout, index
+        self.title = frame.attrs.get("title")
         self.has_header = not frame.columns.equals(pd.RangeIndex(frame.shape[1]))
-        self.index = None if "path" in frame.attrs else frame.index.to_flat_index().map(str)
-        # The resolver fills these in, and lists the columns that it has no use for.
-        self.ids: Any = None
-        self.labels: Any = None
-        self.spare: list[str] = []
         columns: dict[str, pd.Series] = {}
         if frame.empty:
             raise self.fault("there are no rows of data.")
@@ -37,22 +34,27 @@ class Table:
             if (not name or not self.has_header) and cells.isna().all():
                 continue
             if INDEX_NAME.fullmatch(name) and not columns and at < frame.shape[1]:
-                self.index = pd.Index(cells.astype(str).str.strip())
+                self.index = pd.Index(cells.astype(str).str.strip().fillna(""))
             elif not name or name in columns:
                 problem = "the name appears twice." if name else f"column {at} has no name."
                 raise self.fault(problem, column=name)
             else:
                 columns |= _spread(name, cells)
         self.cells = pd.DataFrame(columns, frame.index, copy=False)
+        self.width = None if self.has_header else len(columns)
+        # A column is free until it has a role, from these options or from the resolver.
+        taken = {*map(self.find, (layout.id, layout.group, layout.predicted, *layout.ignore))}
+        self.free = [name for name in columns if name not in taken]
 
-    def fault(
-        self, problem: str, row: object = None, column: object = None, *fixes: Sequence[str]
-    ) -> InputError:
-        """Return an error that names this table, and the row and column if given."""
+    def fault(self, why: str, row: Any = None, column: Any = None, **fixes: Any) -> InputError:
+        """Return an error that names the place. `fixes` are options, with values to try."""
         place = [self.source, f"row {row}" * (row is not None), column and f"column {column!r}"]
-        error = InputError(f"{', '.join(map(str, filter(None, place)))}: {problem}")
-        error.fixes = fixes
+        error = InputError(f"{', '.join(map(str, filter(None, place)))}: {why}")
+        error.fixes = [[f"--{k}", *filter(None, [v])] for k in fixes for v in fixes[k]]
         return error
+
+    def warn(self, doubt: str) -> None:
+        warnings.warn(f"{self.source}: {doubt}", stacklevel=2)
 
     def find(self, name: str | None) -> str | None:
         """Return the column of that name, in any letter case."""
@@ -61,8 +63,9 @@ class Table:
 
     def text(self, column: str) -> pd.Series:
         """Return a column as text, with no blank cell."""
-        values = self.cells[column].astype(str).str.strip()
-        if (blank := self.cells[column].isna() | values.isin(_MISSING)).any():
+        texts = [str(cell).strip() for cell in np.asarray(self.cells[column].astype(str))]
+        values = pd.Series(texts, self.cells.index, object, column)
+        if (blank := values.isin(_MISSING)).any():
             raise self.fault("the cell is blank or NaN.", blank.idxmax(), column)
         return values
 
@@ -82,10 +85,10 @@ class Table:
 
 def as_numbers(cells: pd.Series) -> Floats:
     """Return NaN for what is no number. A comma is a decimal comma, and 25% is 0.25."""
-    if pd.api.types.is_numeric_dtype(cells):
-        return cells.to_numpy(dtype=float, na_value=np.nan)
-    texts = cells.astype(str).str.replace(",", ".").str.replace(r"\s*%", "e-2", regex=True)
-    return pd.to_numeric(texts, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
+    if not pd.api.types.is_numeric_dtype(cells):
+        texts = cells.astype(str).str.replace(",", ".").str.replace(r"\s*%", "e-2", regex=True)
+        cells = pd.to_numeric(texts, errors="coerce")
+    return cells.to_numpy(dtype=float, na_value=np.nan)
 
 
 def _spread(name: str, cells: pd.Series) -> dict[str, pd.Series]:

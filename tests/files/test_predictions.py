@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 
 from linfuse._checks import InputError
 from linfuse.files import tables
-from linfuse.prediction_files import read_labelled
+from linfuse.prediction_files import read_labelled, read_table
 from linfuse.reading.layout import Layout
 
 CLEAN = "id,target,cat,dog,eel\n007,cat,0.7,0.2,0.1\n7,eel,0.1,0.3,0.6\nNA,dog,0.25,0.5,0.25\n"
@@ -38,6 +38,8 @@ SAME = {
     "byte-order mark": "\ufeff" + CLEAN,
     "CRLF": CLEAN.replace("\n", "\r\n"),
     "CR": CLEAN.replace("\n", "\r"),
+    "CR and empty rows": "\r\r" + CLEAN.replace("\n", "\r\r"),
+    "a line break after a space": with_column(CLEAN, ' "my\nnote"', *"xxx", at_end=True),
     "tabs": CLEAN.replace(",", "\t"),
     "bars": CLEAN.replace(",", "|"),
     "decimal commas": CLEAN.replace(",", ";").replace(".", ","),
@@ -94,6 +96,7 @@ REFUSED = {
     "column 'cat': the name appears twice": CLEAN.replace("cat,dog", "cat,cat"),
     "the classes are .*'fox'": CLEAN.replace("dog,eel\n", "dog,fox\n"),
     "b.csv: the classes are .*--classes": BARE,
+    "b.csv: there is no column of probabilities": "id,target\n007,cat\n7,eel\nNA,dog",
     "not UTF-8": CLEAN.encode("utf-16"),
     "the file is empty": "",
     "no rows": CLEAN.splitlines()[0],
@@ -196,28 +199,28 @@ def test_arrays_and_parquet():
 def test_a_pickled_array_is_not_loaded():
     np.save("a.npy", np.array([{}]))
     with pytest.raises(InputError, match="a.npy: cannot be read"):
-        tables.read_tables(Path("a.npy"))
+        read_table(Path("a.npy"))
 
 
 def test_a_file_past_the_limit_is_refused_unread():
     with open("big.csv", "wb") as file:
         file.truncate(tables.MAX_FILE_BYTES + 1)
-    with pytest.raises(InputError, match="big.csv: the limit is 200 MB"):
-        tables.read_tables(Path("big.csv"))
+    with pytest.raises(InputError, match="big.csv: .*the limit is 200 MB"):
+        read_table(Path("big.csv"))
 
 
 def test_a_file_may_have_2000_columns_and_no_more():
     Path("a.csv").write_text(",".join(["0.5"] * 2000))
-    assert tables.read_tables(Path("a.csv"))[0].shape == (1, 2000)
+    assert read_table(Path("a.csv")).cells.shape == (1, 2000)
     Path("a.csv").write_text(",".join(["0.5"] * 2001))
-    with pytest.raises(InputError, match="a.csv: the limit .* 2000 columns"):
-        tables.read_tables(Path("a.csv"))
+    with pytest.raises(InputError, match="a.csv: .*the limit .* 2000 columns"):
+        read_table(Path("a.csv"))
 
 
 def test_an_array_past_50_million_cells_is_refused():
     np.lib.format.open_memmap("a.npy", "w+", np.uint8, (25_000_001, 2))
-    with pytest.raises(InputError, match="a.npy: the limit .* 50,000,000 cells"):
-        tables.read_tables(Path("a.npy"))
+    with pytest.raises(InputError, match="a.npy: .*the limit .* 50,000,000 cells"):
+        read_table(Path("a.npy"))
 
 
 def test_a_wide_file_may_hold_200_members_and_no_more():
@@ -236,7 +239,7 @@ def test_too_many_files_or_bytes_in_all_are_refused_unread(n_files, size):
     for path in paths:
         with open(path, "wb") as file:
             file.truncate(size)
-    with pytest.raises(InputError, match="limits are 200 files and 1000 MB"):
+    with pytest.raises(InputError, match="limits are 200 files, 1000 MB"):
         read_labelled(paths, Layout())
 
 
@@ -294,6 +297,14 @@ def test_series_saved_by_pandas():
 )
 def test_a_lone_column_may_name_its_class(name, expected):
     assert read(f"id,y,{name}\nk,1,.9").probabilities[0, 0, 1] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("label", "name", "expected"),
+    [("yes", "no_prob", 0.1), ("True", "False_score", 0.1), ("Y", "n_pred", 0.9)],
+)
+def test_a_word_but_no_letter_names_a_class_from_the_front(label, name, expected):
+    assert read(f"id,y,{name}\nk,{label},.9").probabilities[0, 0, 1] == pytest.approx(expected)
 
 
 def test_the_positive_option_does_not_flip_a_column_that_names_its_class():
@@ -371,6 +382,12 @@ def test_parquets_default_index_is_no_id():
         ("id,p\nk,.9\nl,.2", "l,0\nm,0\nk,1", {}),
         (".1,.9\n.8,.2", "1,0\n0,0", {"label": "1"}),
         (".1,.9,1\n.8,.2,0", None, {"label": "3"}),
+        ("photo,p\nk,.9\nl,.2", "l,0\nm,0\nk,1", {"id": "photo"}),
+        ("p_0.5,p_1.5\n.1,.9\n.8,.2", "1.5e+00\n5.0e-01", {}),
+        (",0,1\n,.1,.9\n,.8,.2", "1\n0", {}),
+        ("p_id,y,p_a,p_b\n7,b,1,9\n8,a,8,2", None, {"normalize": True}),
+        ("y,n_a,n_b,n_total\nb,1,9,10\na,8,2,10", None, {"normalize": True}),
+        (",-1,1\n0,.1,.9\n1,.8,.2", "y\n1\n-1", {}),
         ("id,y,cat,dog\nk,1,.1,.9\nl,0,.8,.2", None, {}),
         ("id,y,dog,cat\nk,1,.9,.1\nl,0,.2,.8", None, {"classes": ["cat", "dog"]}),
         ("y,z0,z1\n1,0,2.1972245773\n0,1.3862943611,0", None, {"logits": True}),

@@ -91,18 +91,51 @@ def test_a_rows_blend_does_not_depend_on_its_batch(members, capsys, seed, kind):
         assert_allclose(in_python.predict_proba(batch), expected[rows], atol=1e-3)
 
 
-def test_weights_without_a_reading_do_not_invert_a_batch_of_one_class(capsys):
-    saved = {
-        "format": 1,
-        "weights": {"a": 1},
-        "classes": ["0", "1"],
-        "metric": "",
-        "verdict": "",
-    }
+EARLIER = {
+    "a batch of one class": ("id,pred,score\nk,0,0.9\nl,0,0.75", {}, [0.1, 0.25]),
+    "a score beside its decision": ("id,pred,score\nk,1,0.9\nl,0,0.25", {}, [0.9, 0.25]),
+    "labels in a wide file": ("id,y,a\nk,1,0.9\nl,0,0.25", {"wide": True}, [0.9, 0.25]),
+    "a certain score called target": ("id,fold,target\nk,0,1.0", {}, [1]),
+    "votes beside a label": ("1,1,9\n1,3,1", {"label": "1", "normalize": True}, [0.9, 0.25]),
+    "votes under a title": ("Run 3\n1,9\n3,1", {"normalize": True}, [0.9, 0.25]),
+    "a title over one row": ("Run 3\n.1,.9", {}, [0.9]),
+}
+
+
+@pytest.mark.parametrize(("text", "options", "expected"), EARLIER.values(), ids=EARLIER)
+def test_weights_without_a_reading_read_small_batches(text, options, expected):
+    saved = {"format": 1, "weights": {"a": 1}, "classes": ["0", "1"], "options": options}
+    Path("w.json").write_text(json.dumps(saved | {"metric": "", "verdict": ""}))
+    Path("a.csv").write_text(text)
+    assert main(["blend", "w.json", "a.csv", "-o", "out.csv"]) == 0
+    assert_allclose(pd.read_csv("out.csv").iloc[:, -1], expected)
+
+
+def test_a_score_under_a_labels_name_is_read_in_a_batch_that_looks_like_labels(capsys):
+    for name in "ab":
+        Path(f"{name}.csv").write_text("id,y,target\nk,1,.9\nl,0,.2")
+    assert main(["compare", "a.csv", "b.csv", "--save", "w.json"]) == 0
+    for name in "ab":
+        Path(f"{name}.csv").write_text("id,y,target\nm,0,1")
+    assert main(["blend", "w.json", "a.csv", "b.csv", "-o", "out.csv"]) == 0
+    assert Path("out.csv").read_text() == "id,target\nm,1\n"
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_the_logarithm_of_zero_is_read_quietly():
+    table = pd.DataFrame({"a": [-np.inf, 0, -np.inf], "b": [0, -np.inf, 0], "loss": [1, 2, 3]})
+    result = compare([table, table], list("bab"), options={"logits": True})
+    assert result.members["error"].max() == 0
+
+
+def test_classes_name_numbered_columns_in_their_own_order_in_new_files_too():
+    saved = {"format": 1, "weights": {"a": 1}, "classes": ["cat", "dog"], "metric": ""}
+    saved |= {"verdict": "", "options": {"classes": ["dog", "cat"]}}
     Path("w.json").write_text(json.dumps(saved))
-    Path("a.csv").write_text("id,pred,score\nk,0,0.99\nl,0,0.75")
-    assert main(["blend", "w.json", "a.csv", "-o", "-"]) == 0
-    assert capsys.readouterr().out == "id,0,1\nk,0.99,0.01\nl,0.75,0.25\n"
+    for header in ("p0,p1\n", "0,1\n", ""):
+        Path("a.csv").write_text(f"{header}.9,.1")
+        assert main(["blend", "w.json", "a.csv", "-o", "out.csv"]) == 0
+        assert Path("out.csv").read_text() == "cat,dog\n0.1,0.9\n"
 
 
 def test_the_reading_is_shown(members, capsys):
@@ -149,6 +182,63 @@ def test_frames_are_matched_by_name_or_refused(members):
     assert_allclose(fit_weights([first, second], y), fit_weights(p, y), atol=1e-6)
     with pytest.raises(ValueError, match="member 1: cannot tell which of"):
         fit_weights([first, second.set_axis(["fox", "hen"], axis=1)], y)
+
+
+@pytest.mark.parametrize(
+    ("columns", "labels"),
+    [
+        (["1", "2", "3"], [0, 1, 2]),
+        (["-1", "0", "1"], [0, 1, 2]),
+        (["{}_-1", "{}_0", "{}_1"], [0, 1, 2]),
+        (["0", "1", "2"], ["ant", "bee", "cow"]),
+        (["0", "1", "2"], ["10", "11", "9"]),
+        (["0", "1", "2"], [2.5, 9.5, 10.5]),
+    ],
+)
+def test_y_may_count_a_frames_columns_or_sort_as_they_do(members, columns, labels):
+    p, y = members([1, 2], 60)
+    frames = [pd.DataFrame(q, columns=[c.format(m) for c in columns]) for m, q in zip("ab", p)]
+    assert_allclose(fit_weights(frames, np.array(labels)[y]), fit_weights(p, y), atol=1e-6)
+
+
+@pytest.mark.parametrize("kind", [int, str])
+def test_frames_with_numbers_for_classes_are_matched_by_them(members, kind):
+    p, y = members([1, 2], 60, 2)
+    first, second = (pd.DataFrame(q).rename(columns=kind) for q in p)
+    found = compare([first.iloc[:, ::-1], second], y)
+    assert_allclose(found.weights, fit_weights(p, y), atol=1e-6)
+
+
+def test_a_confidence_that_reads_as_a_plain_score_draws_a_warning():
+    table = pd.DataFrame({"pred": [1, 0, 1, 0], "confidence": [0.9, 0.3, 0.8, 0.4]})
+    with pytest.warns(UserWarning, match="'confidence' is not taken for the score"):
+        assert compare([table, table], [1, 0, 1, 0]).members["error"].max() == 0
+
+
+@pytest.mark.parametrize("options", [None, {"normalize": True}])
+@pytest.mark.parametrize("given", [None, 0.5, [], {}, [pd.Series([0.2, 0.9, 0.4])]])
+def test_what_is_no_set_of_predictions_for_y_is_a_value_error(given, options):
+    with pytest.raises(ValueError, match="probabilities must|y has 2 labels"):
+        compare(given, [0, 1], options=options)
+
+
+def test_labels_may_differ_in_case():
+    scores = [pd.Series([0.2, 0.1, 0.9, 0.8])] * 2
+    assert compare(scores, ["no", "No", "yes", "yes"]).members["error"].max() == 0
+
+
+def test_a_saved_reading_that_lacks_a_class_is_refused(members, capsys):
+    compare_files(*layouts(*members([1, 2], 60), "classes"), capsys)
+    saved = json.loads(Path("w.json").read_text())
+    del saved["readings"]["a"]["columns"]["eel"]
+    Path("w.json").write_text(json.dumps(saved))
+    with pytest.raises(ValueError, match="w.json: not weights"):
+        load("w.json")
+
+
+def test_the_limit_on_members_is_for_files_alone(members):
+    p, y = members([1] * 201, 30, 2)
+    assert len(fit_weights(pd.DataFrame(p[:, :, 1].T), y, metric="brier")) == 201
 
 
 def test_sets_of_class_columns_are_members_of_a_wide_table(members):

@@ -13,7 +13,7 @@ from numpy.testing import assert_allclose
 from linfuse._checks import InputError
 from linfuse.cli import main
 from linfuse.files import tables
-from linfuse.prediction_files import read_labelled
+from linfuse.prediction_files import read_labelled, read_table
 from linfuse.reading.layout import Layout
 
 TWO = [[0.1, 0.9], [0.8, 0.2]]
@@ -70,6 +70,7 @@ def test_an_ordinary_file_is_read(text, options):
     [
         ('y,a,b\na,"1,481",5\nb,7,9', "row 2, column 'a': is the comma in '1,481'"),
         ("id,y,kind,p\nk,a,a,.2\nk,a,b,.7\nl,b,c,.1\nm,c,c,.1", "row for each class"),
+        ("y,pred,confidence\n1,1,.9\n0,,.8\n0,0,.7", "row 3, column 'pred': the cell is blank"),
         ("y,a,b\na,1,1\nb,0,0", "row 3: .*never predicted"),
     ],
 )
@@ -78,12 +79,48 @@ def test_a_doubt_is_named(text, message):
         read(text, normalize=True)
 
 
+def test_a_weight_that_only_mends_the_rounding_is_no_class():
+    assert read("y,a,b,weight\na,.66,.33,.01\nb,.33,.66,.01").classes == ["a", "b"]
+
+
+def test_dates_in_parquets_index_are_written_as_dates():
+    days = pd.to_datetime(["2020-01-01", "2020-01-02"])
+    pd.DataFrame({"y": [1, 0], "p": [0.9, 0.2]}, days).to_parquet("a.parquet")
+    assert read_labelled([Path("a.parquet")], Layout()).ids.iloc[0] == "2020-01-01"
+
+
 def test_a_saved_index_stays_text():
-    assert list(read(",y,p\n1.10,1,.9\n1.1,0,.2").ids) == ["1.10", "1.1"]
+    assert list(read(",y,p\n1.10,1,.9\n1.1,0,.2\n,0,.3").ids) == ["1.10", "1.1", ""]
 
 
 def test_a_class_that_labels_no_row_is_kept_if_the_sums_need_it():
     assert read("y,a,b,c,alpha\nb,.1,.89,.01,.002\na,.8,.2,0,.002").classes == ["a", "b", "c"]
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        ("y,a,b,weight\na,.5,.2,.3\nb,.1,.8,.1", {}),
+        ("y,p_a,p_b,p_c,p_max\na,.5,.2,.3,.5\nb,.1,.8,.1,.8", {}),
+        ("y,0,1,2\nC,.5,.2,.3\nD,.1,.8,.1", {"classes": ["C", "D", "C++"]}),
+    ],
+)
+def test_a_class_that_labels_no_row_is_kept_whatever_its_name(text, options):
+    found = read(text, **options)
+    assert_allclose(np.sort(found.probabilities[0]), [[0.2, 0.3, 0.5], [0.1, 0.1, 0.8]])
+    assert_allclose(found.probabilities[0, [0, 1], found.y], [0.5, 0.8])
+
+
+@pytest.mark.parametrize(
+    ("text", "labels", "options"),
+    [
+        ("Run 3\n1,9\n8,2\n1,9", "1\n0\n1", {}),
+        ("b,10.0,90.0\na,80.0,20.0\nb,10.0,90.0", None, {"label": "1", "classes": "ab"}),
+    ],
+)
+def test_counts_under_a_title_or_beside_a_label_are_no_header(text, labels, options):
+    found = read(text, labels, normalize=True, **options)
+    assert_allclose(found.probabilities[0], [*TWO, TWO[0]])
 
 
 def test_votes_beside_probabilities_are_never_taken_for_classes():
@@ -118,14 +155,14 @@ def test_packed_files_are_held_to_the_limits_before_they_are_parsed(monkeypatch)
     monkeypatch.delattr(pd, "read_parquet")
     monkeypatch.delattr(pd, "read_csv")
     for name in ("a.parquet", "b.csv.gz"):
-        with pytest.raises(InputError, match=f"{name}: the limit"):
-            tables.read_tables(Path(name))
+        with pytest.raises(InputError, match=f"{name}: .*the limit"):
+            read_table(Path(name))
 
 
 def test_an_array_of_objects_is_refused_with_the_remedy():
     np.save("y.npy", np.array(["a", "b"], object))
     with pytest.raises(InputError, match="astype"):
-        tables.read_tables(Path("y.npy"))
+        read_table(Path("y.npy"))
 
 
 @pytest.fixture
