@@ -73,9 +73,10 @@ def _is_header(
     first: list[str], below: Rows, is_text: IsText, of_labels: bool, place: str, path: str
 ) -> bool:
     words = [cell for cell in first if cell and not _NUMBER.fullmatch(cell)]
-    # A label recurs below, where a column's name does not.
+    # A label recurs below, or an option gives its place. Neither holds for a column's name.
     recurring = {cell for row in below for cell, under in zip(first, row) if cell == under}
-    if any(is_text(word) and word not in recurring for word in words):
+    unplaced = (word for word in words if of_labels or not is_text(str(first.index(word) + 1)))
+    if any(is_text(word) and word not in recurring for word in unplaced):
         return True
     if of_labels and first[0]:
         return bool(words) and len(first) > 1 and not any(recurring)

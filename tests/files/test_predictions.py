@@ -384,6 +384,7 @@ def test_parquets_default_index_is_no_id():
         (".1,.9,1\n.8,.2,0", None, {"label": "3"}),
         ("photo,p\nk,.9\nl,.2", "l,0\nm,0\nk,1", {"id": "photo"}),
         ("p_0.5,p_1.5\n.1,.9\n.8,.2", "1.5e+00\n5.0e-01", {}),
+        ("Y,.1,.9\nN,.8,.2", None, {"label": "1"}),
         (",0,1\n,.1,.9\n,.8,.2", "1\n0", {}),
         ("p_id,y,p_a,p_b\n7,b,1,9\n8,a,8,2", None, {"normalize": True}),
         ("y,n_a,n_b,n_total\nb,1,9,10\na,8,2,10", None, {"normalize": True}),
