@@ -138,8 +138,9 @@ def test_a_refusal_prints_a_command_that_works(capsys):
     assert program == "linfuse" and main(command) == 0
 
 
-def test_lack_of_memory_gets_one_line(monkeypatch, capsys):
-    monkeypatch.setattr("linfuse.cli.read_labelled", lambda *_: np.empty(2**50))
+@pytest.mark.parametrize("where", ["linfuse.cli.read_labelled", "pandas.read_csv"])
+def test_lack_of_memory_gets_one_line(monkeypatch, capsys, where):
+    monkeypatch.setattr(where, lambda *_, **__: np.empty(2**50))
     assert main(["compare", "bayes.csv"]) == 1
     assert capsys.readouterr().err == "error: out of memory. Use fewer rows or members.\n"
 

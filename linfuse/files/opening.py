@@ -8,6 +8,8 @@ from collections.abc import Callable
 from statistics import median
 from typing import Any
 
+from linfuse._checks import InputError
+
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+| ?%)?|nan|[-+]?inf", re.IGNORECASE)
 _BELOW_ONE = re.compile(r"0?[.,]0*[1-9]|.*(e-|%)", re.IGNORECASE)
 # Whether a column of that name, or position, holds ids or labels, and so stays text.
@@ -19,22 +21,22 @@ def read_opening(lines: list[str], is_text: IsText, of_labels: bool, path: str) 
     """Return the options by which pandas should read the file, its header and its title."""
     separator = max("\t;|, ", key=lambda s: _regularity(s, [*_split(lines, s).values()]))
     if not (numbered := _split(lines, separator)):
-        raise ValueError("the file is empty.")
+        raise InputError(f"{path}: the file is empty.")
     starts, rows = [*numbered, len(lines)], list(numbered.values())
     filled = [sum(map(bool, row)) for row in rows]
     wide = [count >= median(filled) for count in filled]
     top = next(n for n, (a, *_) in enumerate(rows) if wide[n] or not a or _NUMBER.fullmatch(a))
-    header, place = rows[top], f"row {starts[top] + 1}"
+    header, place = rows[top], f"{path}, row {starts[top] + 1}"
     is_data = any(map(_NUMBER.fullmatch, header)) and not any(c and is_text(c) for c in header)
     named = len({a for a, *_ in rows[top:]}) == len(rows[top:]) and not _is_decimal(header[0])
     scored = of_labels or header[2:] or any(_is_decimal(row[-1]) for row in rows[top:])
     if top and len(rows[top - 1]) == len(header) - 1 and is_data and named and scored:
         top, header = top - 1, ["", *rows[top - 1]]  # R leaves out the name of its row names.
-    elif not _is_header(header, rows[top + 1 :], is_text, of_labels, place, path):
+    elif not _is_header(header, rows[top + 1 :], is_text, of_labels, place):
         header = []
     names = header or [str(k + 1) for k in range(len(rows[top]))]
     if len(rows) > top + 1 and len(rows[top + 1]) > len(names):
-        raise ValueError(f"{place} has {len(names)} cells, but the next {len(rows[top + 1])}.")
+        raise InputError(f"{place} has {len(names)} cells, but the next {len(rows[top + 1])}.")
     # Whatever is not plainly a column of decimals stays text, so that 007 is not 7.
     columns = enumerate(zip(*rows[top + bool(header) :]))
     decimals = {k: c for k, c in columns if any(map(_is_decimal, c)) and not is_text(names[k])}
@@ -70,7 +72,7 @@ def _is_decimal(cell: str) -> bool:
 
 
 def _is_header(
-    first: list[str], below: Rows, is_text: IsText, of_labels: bool, place: str, path: str
+    first: list[str], below: Rows, is_text: IsText, of_labels: bool, place: str
 ) -> bool:
     words = [cell for cell in first if cell and not _NUMBER.fullmatch(cell)]
     # A label recurs below, or an option gives its place. Neither holds for a column's name.
@@ -92,6 +94,6 @@ def _is_header(
         return not all(map(str.isdecimal, cells)) and first not in (["1"], ["1", "0"])
     # These two are probabilities as well, but pandas would write those as 0.0 and 1.0.
     if {"0", "1"} & cells:
-        raise ValueError(f"{place}: is this a header or data? Start with names, such as p_0.")
-    warnings.warn(f"{path}, {place} is taken for a header.", stacklevel=2)
+        raise InputError(f"{place}: is this a header or data? Start with names, such as p_0.")
+    warnings.warn(f"{place} is taken for a header.", stacklevel=2)
     return True

@@ -20,11 +20,13 @@ _AS_WRITTEN = {"na_values": [""], "keep_default_na": False, "skip_blank_lines": 
 def read_tables(path: Path, is_text: IsText, of_labels: bool = False) -> list[pd.DataFrame]:
     """Read a CSV, TSV, Parquet or .npy file. A 3-D array gives a table a member."""
     try:
-        _check_size(n_bytes=path.stat().st_size)
+        _check_size(path, n_bytes=path.stat().st_size)
         if path.suffix.lower() == ".npy":
             return _read_array(path)
         parquet = path.suffix.lower() in (".parquet", ".pq")
         return [_read_parquet(path) if parquet else _read_text(path, is_text, of_labels)]
+    except (InputError, MemoryError):
+        raise
     except UnicodeDecodeError as error:
         raise InputError(f"{path}: this is not UTF-8 text. Save it as CSV UTF-8.") from error
     except Exception as error:  # Each format's library has errors of its own for damage.
@@ -38,7 +40,7 @@ def _read_array(path: Path) -> list[pd.DataFrame]:
     if array.ndim not in (1, 2, 3) or array.dtype.kind not in "biufU" or not array.size:
         raise ValueError(f"expected (rows, classes) numbers, got {array.shape} {array.dtype}.")
     members = array if array.ndim == 3 else array.reshape(1, len(array), -1)
-    _check_size(n_cells=array.size, n_columns=max(members.shape[::2]))
+    _check_size(path, n_cells=array.size, n_columns=max(members.shape[::2]))
     return [pd.DataFrame(np.array(rows), range(1, len(rows) + 1)) for rows in members]
 
 
@@ -48,7 +50,7 @@ def _read_parquet(path: Path) -> pd.DataFrame:
     about = read_metadata(path)
     groups = list(map(about.row_group, range(about.num_row_groups)))
     n_cells = sum(g.column(c).num_values for g in groups for c in range(about.num_columns))
-    _check_size(sum(g.total_byte_size for g in groups), n_cells, about.num_columns)
+    _check_size(path, sum(g.total_byte_size for g in groups), n_cells, about.num_columns)
     frame = pd.read_parquet(path).rename(columns=str)
     counting = frame.index.identical(pd.RangeIndex(len(frame)))
     frame = frame.reset_index(drop=counting or set(frame.index.names) <= set(frame))
@@ -59,21 +61,21 @@ def _read_text(path: Path, is_text: IsText, of_labels: bool) -> pd.DataFrame:
     """Without a header the columns are counted, as pandas counts an array's."""
     with get_handle(path, "rb", compression="infer", is_text=False) as opened:
         data = opened.handle.read(MAX_FILE_BYTES + 1).removeprefix(BOM_UTF8)
-    _check_size(n_bytes=len(data))
+    _check_size(path, n_bytes=len(data))
     lines = list(islice(io.TextIOWrapper(io.BytesIO(data), "utf-8", newline=""), 100))
     options, header, title = read_opening(lines, is_text, of_labels, str(path))
-    _check_size(n_columns=len(options["names"]))
+    _check_size(path, n_columns=len(options["names"]))
     # pandas miscounts the lines that it skips, unless they are plain.
     data = b"\n" * (above := options["skiprows"]) + data[len("".join(lines[:above]).encode()) :]
     options |= _AS_WRITTEN | {"nrows": MAX_CELLS // len(options["names"]) + 1}
     frame = pd.read_csv(io.BytesIO(data), skipinitialspace=True, low_memory=False, **options)
-    _check_size(n_cells=frame.size)
+    _check_size(path, n_cells=frame.size)
     frame = frame.set_axis(frame.index + above + 1).dropna(how="all")
     frame.columns, frame.attrs["title"] = header or frame.columns, title
     return frame
 
 
-def _check_size(n_bytes: int = 0, n_cells: int = 0, n_columns: int = 0) -> None:
+def _check_size(path: Path, n_bytes: int = 0, n_cells: int = 0, n_columns: int = 0) -> None:
     if n_bytes > MAX_FILE_BYTES or n_cells > MAX_CELLS or n_columns > MAX_COLUMNS:
-        shape = f"{MAX_COLUMNS} columns and {MAX_CELLS:,} cells"
-        raise ValueError(f"the limit is {MAX_FILE_BYTES // 10**6} MB unpacked, with {shape}.")
+        size = f"{MAX_FILE_BYTES // 10**6} MB unpacked, with {MAX_COLUMNS} columns"
+        raise InputError(f"{path}: the limit is {size} and {MAX_CELLS:,} cells.")

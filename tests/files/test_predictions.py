@@ -205,7 +205,7 @@ def test_a_pickled_array_is_not_loaded():
 def test_a_file_past_the_limit_is_refused_unread():
     with open("big.csv", "wb") as file:
         file.truncate(tables.MAX_FILE_BYTES + 1)
-    with pytest.raises(InputError, match="big.csv: .*the limit is 200 MB"):
+    with pytest.raises(InputError, match="big.csv: the limit is 200 MB"):
         read_table(Path("big.csv"))
 
 
@@ -213,13 +213,13 @@ def test_a_file_may_have_2000_columns_and_no_more():
     Path("a.csv").write_text(",".join(["0.5"] * 2000))
     assert read_table(Path("a.csv")).cells.shape == (1, 2000)
     Path("a.csv").write_text(",".join(["0.5"] * 2001))
-    with pytest.raises(InputError, match="a.csv: .*the limit .* 2000 columns"):
+    with pytest.raises(InputError, match="a.csv: the limit .* 2000 columns"):
         read_table(Path("a.csv"))
 
 
 def test_an_array_past_50_million_cells_is_refused():
     np.lib.format.open_memmap("a.npy", "w+", np.uint8, (25_000_001, 2))
-    with pytest.raises(InputError, match="a.npy: .*the limit .* 50,000,000 cells"):
+    with pytest.raises(InputError, match="a.npy: the limit .* 50,000,000 cells"):
         read_table(Path("a.npy"))
 
 

@@ -91,8 +91,15 @@ def test_a_rows_blend_does_not_depend_on_its_batch(members, capsys, seed, kind):
         assert_allclose(in_python.predict_proba(batch), expected[rows], atol=1e-3)
 
 
+def test_weights_without_a_reading_do_not_invert_a_batch_of_one_class(capsys):
+    saved = {"format": 1, "weights": {"a": 1}, "classes": ["0", "1"]}
+    Path("w.json").write_text(json.dumps(saved | {"metric": "", "verdict": ""}))
+    Path("a.csv").write_text("id,pred,score\nk,0,0.99\nl,0,0.75")
+    assert main(["blend", "w.json", "a.csv", "-o", "-"]) == 0
+    assert capsys.readouterr().out == "id,0,1\nk,0.99,0.01\nl,0.75,0.25\n"
+
+
 EARLIER = {
-    "a batch of one class": ("id,pred,score\nk,0,0.9\nl,0,0.75", {}, [0.1, 0.25]),
     "a score beside its decision": ("id,pred,score\nk,1,0.9\nl,0,0.25", {}, [0.9, 0.25]),
     "labels in a wide file": ("id,y,a\nk,1,0.9\nl,0,0.25", {"wide": True}, [0.9, 0.25]),
     "a certain score called target": ("id,fold,target\nk,0,1.0", {}, [1]),

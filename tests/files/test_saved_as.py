@@ -155,7 +155,7 @@ def test_packed_files_are_held_to_the_limits_before_they_are_parsed(monkeypatch)
     monkeypatch.delattr(pd, "read_parquet")
     monkeypatch.delattr(pd, "read_csv")
     for name in ("a.parquet", "b.csv.gz"):
-        with pytest.raises(InputError, match=f"{name}: .*the limit"):
+        with pytest.raises(InputError, match=f"{name}: the limit"):
             read_table(Path(name))
 
 
