@@ -73,8 +73,8 @@ def forgotten_groups(skipped: Mapping[tuple[str, str], pd.Series], y: Indices) -
     """Warn of a skipped column that repeats, and is named as a subject is or acts like one."""
     for (source, name), cells in skipped.items():
         codes, values = pd.factorize(cells)
-        measured = (as_numbers(pd.Series(values)) % 1 > 0).any()
-        if measured or not 10 <= len(values) <= 0.8 * len(y):
+        repeats = 10 <= len(values) <= 0.8 * len(y)
+        if not repeats or (as_numbers(pd.Series(values)) % 1 > 0).any():
             continue
         # How often a row has the label of the one before it with that value.
         before = pd.Series(y).groupby(codes).shift().dropna()

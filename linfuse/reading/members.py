@@ -74,9 +74,7 @@ class Finder:
                 remedy = " Name them with --classes." * (not table.has_header)
                 raise table.fault(f"the classes are {[*found]}, not {self.counted}.{remedy}")
         own = names.stems([found[min(found)] for found in sets]) if len(sets) > 1 else [key]
-        return {
-            n: Reading(found, self._start(key, n, own).scale) for n, found in zip(own, sets)
-        }
+        return {n: Reading(s, self._start(key, n, own).scale) for n, s in zip(own, sets)}
 
     def _lone_scores(self, key: str, classes: list[str]) -> dict[str, Reading]:
         table, found, pair = self.tables[key], {}, names.conventional_pair(classes) or [""]

@@ -95,10 +95,12 @@ def named_class(column: str, classes: Collection[str]) -> str | None:
 
 def paired(name: str, saved: Collection[str], given: Collection[str]) -> str:
     """Return the saved member that a new one is, as test_xgb is oof_xgb, or else `name`."""
+    if name in saved or not saved:
+        return name
     model = {n: [w for w in _words(n) if not _STAGES.fullmatch(w)] for n in (*saved, *given)}
     old = [n for n in saved if n not in given and model[n] == model.get(name)]
     new = [n for n in given if n not in saved and model[n] == model.get(name)]
-    return old[0] if name not in saved and len(old) == len(new) == 1 else name
+    return old[0] if len(old) == len(new) == 1 else name
 
 
 def _words(name: str) -> list[str]:

@@ -82,10 +82,10 @@ def _labels(y: Any) -> pd.Series:
     if (labels := np.asarray(y)).ndim != 1 or pd.isna(labels).any():
         raise ValueError("y must be a 1-D array of labels, with none missing.")
     codes, values = pd.factorize(labels)
-    whole = _is_numeric(values) and not np.any(values % 1)
+    whole = (numeric := _is_numeric(values)) and not np.any(values % 1)
     texts = [str(int(value) if whole else value) for value in values]
-    pair = [] if _is_numeric(values) else conventional_pair(texts) or []
-    order = pair + sorted({*texts} - {*pair}, key=float if _is_numeric(values) else str)
+    pair = [] if numeric else conventional_pair(texts) or []
+    order = pair + sorted({*texts} - {*pair}, key=float if numeric else str)
     return pd.Series(pd.Categorical(texts, order)[codes], name="y")
 
 

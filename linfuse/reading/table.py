@@ -19,12 +19,11 @@ _MISSING = ("", "nan", "NaN", "#N/A", "<NA>")
 class Table:
     """Without a header, the columns are named "1", "2" and so on. `index` may serve as ids."""
 
-    ids: Any = None
-    label: str | None = None
-
     def __init__(self, frame: Any, source: str, layout: Layout, index: Any = None) -> None:
         self.source, self.layout, self.index = source, layout, index
         self.title = frame.attrs.get("title")
+        self.ids: Any = None
+        self.label: str | None = None
         self.has_header = not frame.columns.equals(pd.RangeIndex(frame.shape[1]))
         columns: dict[str, pd.Series] = {}
         if frame.empty:
