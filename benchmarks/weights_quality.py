@@ -15,7 +15,7 @@ from benchmarks.record import save
 from benchmarks.sets import SETS
 from linfuse import compare, datasets
 from linfuse._checks import Floats, Indices
-from linfuse.fusion.metrics import METRICS, blend, row_losses
+from linfuse.fusion.metrics import METRICS, row_losses, weighted_average
 from linfuse.protocols.census import strong
 from linfuse.protocols.members import mixed_members
 
@@ -46,8 +46,8 @@ def contest(p: Floats, y: Indices, new: Floats, metric: str) -> dict[str, Floats
     return {
         "Average": new.mean(axis=0),
         "Advice": advice.predict_proba(new),
-        "Plain weights": blend(new, advice.weights),
-        "AutoGluon": blend(new, autogluon_weights(p, y, metric)),
+        "Plain weights": weighted_average(new, advice.weights),
+        "AutoGluon": weighted_average(new, autogluon_weights(p, y, metric)),
         "Stacking": stacked(p, y, new, metric),
         "Plain pool": plain_pool(p, y, new),
         "Geometric mean": plain_pool(p, y, new, fitted=False),
@@ -59,7 +59,9 @@ def fewer_members(p: Floats, y: Indices, new: Floats, metric: str) -> dict[str, 
     advice = compare(p, y, metric=metric, max_members=FEW_MEMBERS)
     return {
         "Advice for three": advice.predict_proba(new),
-        "AutoGluon cut at three": blend(new, autogluon_few(p, y, metric, FEW_MEMBERS)),
+        "AutoGluon cut at three": weighted_average(
+            new, autogluon_few(p, y, metric, FEW_MEMBERS)
+        ),
     }
 
 

@@ -15,7 +15,7 @@ from tqdm import tqdm
 
 from linfuse._checks import Floats, Indices, non_negative, whole_number
 from linfuse.fusion import display, wording
-from linfuse.fusion.contest import Contest, run_contest
+from linfuse.fusion.evaluation import Evaluation, evaluate_methods
 from linfuse.fusion.metrics import ROW_METRICS, check_metric, score
 from linfuse.fusion.migrations import comparison_state
 from linfuse.fusion.recipes import BEST, WEIGHTED
@@ -217,7 +217,7 @@ def compare(
     for sign in rows.signs:
         warnings.warn(sign, stacklevel=2)
 
-    contest = run_contest(
+    evaluation = evaluate_methods(
         rows.p,
         rows.y,
         metric,
@@ -228,14 +228,14 @@ def compare(
         seed=random_state,
         track=partial(tqdm, desc="Comparing", leave=False, delay=1, disable=not verbose),
     )
-    methods = dict(contest.fits.methods)
+    methods = dict(evaluation.fits.methods)
     blend = Blend(
         weights=dict(zip(rows.names, methods.pop(WEIGHTED).weights)),
         classes=rows.classes,
         metric=metric,
-        verdict=contest.decision.verdict,
+        verdict=evaluation.decision.verdict,
         options=asdict(given.layout or layout) if given.layout or options else {},
-        recommendation=contest.decision.recommendation,
+        recommendation=evaluation.decision.recommendation,
         methods=methods,
         labels=labels,
         readings=dict(zip(rows.names, given.readings.values())),
@@ -244,9 +244,9 @@ def compare(
         class_shares=labelled_shares(
             rows.y, rows.importance, len(rows.classes), metric
         ).tolist(),
-        kept=[rows.names[member] for member in sorted(contest.fits.order)] or None,
+        kept=[rows.names[member] for member in sorted(evaluation.fits.order)] or None,
     )
-    return _report(contest, rows, blend, shares_stated=class_shares is not None)
+    return _report(evaluation, rows, blend, shares_stated=class_shares is not None)
 
 
 def _rows_for(metric: str, rows: Rows, class_shares: Any, labels: list[Any] | None) -> Rows:
@@ -261,26 +261,35 @@ def _rows_for(metric: str, rows: Rows, class_shares: Any, labels: list[Any] | No
     return replace(rows, importance=reweighted(rows.y, rows.importance, shares))
 
 
-def _report(contest: Contest, rows: Rows, blend: Blend, shares_stated: bool) -> Comparison:
-    """Put a contest's results under the members' names, and into words."""
-    found, metric, held_out = contest.decision, blend.metric, contest.held_out.probabilities
+def _report(
+    evaluation: Evaluation, rows: Rows, blend: Blend, shares_stated: bool
+) -> Comparison:
+    """Put an evaluation's results under the members' names, and into words."""
+    found, metric, held_out = (
+        evaluation.decision,
+        blend.metric,
+        evaluation.held_out.probabilities,
+    )
     table = pd.DataFrame(
-        {m: _scores(held_out[m], rows.y, metric, rows.importance) for m in contest.fits.methods}
+        {
+            m: _scores(held_out[m], rows.y, metric, rows.importance)
+            for m in evaluation.fits.methods
+        }
     ).T
     members = {
         "weight": list(blend.weights.values()),
-        "fold_min": contest.weights_by_fold.min(axis=0),
-        "fold_max": contest.weights_by_fold.max(axis=0),
+        "fold_min": evaluation.weights_by_fold.min(axis=0),
+        "fold_max": evaluation.weights_by_fold.max(axis=0),
         metric: [score(member, rows.y, metric, rows.importance) for member in rows.p],
     }
-    best = rows.names[np.argmax(contest.fits.methods[BEST].weights)]
+    best = rows.names[np.argmax(evaluation.fits.methods[BEST].weights)]
     advice = [
         wording.advice(found, metric, table[metric], best),
         wording.on_classes(blend, rows.y, shares_stated),
     ]
     sizes = smallest = None
-    if contest.fits.order:
-        sizes, smallest = _by_size(contest, rows, metric)
+    if evaluation.fits.order:
+        sizes, smallest = _by_size(evaluation, rows, metric)
         advice.append(wording.on_members(blend, sizes, smallest))
     return Comparison(
         verdict=found.verdict,
@@ -302,15 +311,17 @@ def _report(contest: Contest, rows: Rows, blend: Blend, shares_stated: bool) -> 
     )
 
 
-def _by_size(contest: Contest, rows: Rows, metric: str) -> tuple[pd.DataFrame, tuple[str, ...]]:
+def _by_size(
+    evaluation: Evaluation, rows: Rows, metric: str
+) -> tuple[pd.DataFrame, tuple[str, ...]]:
     """Return the loss by the number of members, and the fewest not shown to be worse."""
-    chosen = [rows.names[member] for member in contest.fits.order]
+    chosen = [rows.names[member] for member in evaluation.fits.order]
     lines, enough, before = {}, [], 0
-    for size in contest.fits.by_size:
+    for size in evaluation.fits.by_size:
         cost = Gain(0.0, 0.0, 0.0)
         if size < len(rows.names):
-            cost = contest.held_out.gain(len(rows.names), over=size)
-        loss = score(contest.held_out.probabilities[size], rows.y, metric, rows.importance)
+            cost = evaluation.held_out.gain(len(rows.names), over=size)
+        loss = score(evaluation.held_out.probabilities[size], rows.y, metric, rows.importance)
         added = chosen[before:size]
         adds = added[0] if len(added) == 1 else f"{size - before} more"
         lines[size], before = (loss, *cost, adds), size

@@ -21,7 +21,7 @@ from linfuse.fusion import fitting
 from linfuse.fusion.comparison import Comparison, compare
 from linfuse.fusion.folds import copied_from, make_folds
 from linfuse.fusion.inputs import check_predictions
-from linfuse.fusion.metrics import blend, check_metric
+from linfuse.fusion.metrics import check_metric, weighted_average
 from linfuse.fusion.weights import solve_weights
 
 
@@ -183,7 +183,7 @@ class WeightedAverageClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimat
         check_is_fitted(self, "weights_")
         p = self._aligned(_kept(self.named_estimators_), X)
         if self.comparison_ is None or self.use is None:
-            return blend(p, self.weights_)
+            return weighted_average(p, self.weights_)
         return self.comparison_.predict_proba(p, use=self.use)
 
     def predict(self, X: Any) -> NDArray[Any]:

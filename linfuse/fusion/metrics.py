@@ -103,7 +103,7 @@ def _misranked(score: Floats, positive: NDArray[np.bool_], importance: Floats) -
     )
 
 
-def blend(probabilities: Floats, weights: Floats) -> Floats:
+def weighted_average(probabilities: Floats, weights: Floats) -> Floats:
     """Return the weighted average of the members, of shape (rows, classes)."""
     if probabilities.dtype == float and probabilities.flags.c_contiguous:
         return np.tensordot(weights, probabilities, 1)

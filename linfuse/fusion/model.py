@@ -1,15 +1,19 @@
 """The model of noise, boldness and bias, measured on sound arrays: the core of `explain`."""
 
 from dataclasses import dataclass
+from itertools import combinations_with_replacement
 
 import numpy as np
+from sklearn.utils import gen_batches
 
 from linfuse._checks import Floats, Indices
-from linfuse.fusion.metrics import blend, row_losses
-from linfuse.fusion.recipes import cure_of, sample_rows
+from linfuse.fusion.metrics import row_losses, weighted_average
+from linfuse.fusion.recipes import fit_calibration, sample_rows
 from linfuse.theory.combiner import real_say
 
 _TRIALS = 60
+# Q has an entry for each pair of members and each row, so it is made in batches of rows.
+_CELLS_PER_BATCH = 40_000_000
 
 
 @dataclass(frozen=True)
@@ -27,21 +31,32 @@ class Model:
     noise: float
 
 
+def error_matrix(p: Floats, y: Indices, boldness: Floats | None = None) -> Floats:
+    """Return the matrix Q for each row, as (members, members, rows). Its mean is Q.
+
+    The diagonal holds each member's own error. The other entries are chosen so that v'Qv is
+    the measured error of every pair of members that have an equal say. With no `boldness`,
+    all the members are taken to be equally bold, as in FR 9.
+    """
+    # Dividing by the boldness gives an equal say. A decision does not depend on a row's sum.
+    level = p if boldness is None else p / boldness[:, None, None]
+    of_pairs = np.empty((len(p), len(p), len(y)))
+    for m, n in combinations_with_replacement(range(len(p)), 2):
+        of_pairs[m, n] = of_pairs[n, m] = row_losses((level[m] + level[n]) / 2, y, "error")
+    alone = of_pairs.diagonal().T
+    return 2 * of_pairs - (alone[:, None] + alone) / 2
+
+
 def measure_model(p: Floats, y: Indices, groups: Indices, share: Floats, seed: int) -> Model:
     """Find Q from the errors of singles and pairs, and try it. `share` sums to one."""
     boldness, trials = measure_boldness(p, share), _trial_weights(len(p), seed)
     says = np.array([real_say(weights, boldness) for weights in trials])
-    alone = np.array([row_losses(member, y, "error") for member in p])
-    form, predicted = np.diag(alone @ share), says**2 @ alone
-    for m in range(len(p) - 1):
-        # Weights in proportion to 1 / boldness give the two an equal say.
-        level = p[m] / boldness[m]
-        later = range(m + 1, len(p))
-        pairs = np.array([row_losses(level + p[n] / boldness[n], y, "error") for n in later])
-        by_row = 2 * pairs - (alone[m] + alone[later]) / 2
-        form[m, later] = form[later, m] = by_row @ share
-        predicted += 2 * says[:, [m]] * says[:, later] @ by_row
-    measured = np.array([row_losses(blend(p, weights), y, "error") for weights in trials])
+    form, predicted = np.zeros((len(p), len(p))), np.empty((len(trials), len(y)))
+    for rows in gen_batches(len(y), max(1, _CELLS_PER_BATCH // len(p) ** 2)):
+        by_row = error_matrix(p[:, rows], y[rows], boldness)
+        form += by_row @ share[rows]
+        predicted[:, rows] = np.einsum("tm,mnr,tn->tr", says, by_row, says, optimize=True)
+    measured = np.array([row_losses(weighted_average(p, w), y, "error") for w in trials])
     noise = np.mean([_mean_size(misses, groups, share) for misses in measured - predicted])
     return Model(boldness, form, measured @ share, predicted @ share, float(noise))
 
@@ -62,7 +77,9 @@ def measure_boldness(p: Floats, share: Floats) -> Floats:
 def measure_biases(p: Floats, y: Indices, share: Floats) -> Floats:
     """Return each member's bias towards each class: the offset that would have to go."""
     rows = sample_rows(p)
-    return -np.array([cure_of(member[rows], y[rows], share[rows]).offsets for member in p])
+    return -np.array(
+        [fit_calibration(member[rows], y[rows], share[rows]).offsets for member in p]
+    )
 
 
 def measure_tilts(p: Floats, y: Indices, share: Floats) -> Floats:

@@ -7,13 +7,13 @@ from scipy.optimize import minimize_scalar
 from scipy.special import softmax
 
 from linfuse._checks import Floats, Indices
-from linfuse.fusion.metrics import LEAST_PROBABILITY, ROW_METRICS, blend, row_losses
-from linfuse.fusion.pool import fit_pool
+from linfuse.fusion.log_linear import fit_log_linear
+from linfuse.fusion.metrics import LEAST_PROBABILITY, ROW_METRICS, row_losses, weighted_average
 from linfuse.fusion.weights import solve_weights
 
 WEIGHTED, SIMPLE, BEST = "weighted average", "simple average", "best member"
 CALIBRATED, RECALIBRATED = "calibrated weights", "recalibrated average"
-POOL, MIXED, CONSTANT = "log-linear pool", "pool and weights", "constant guess"
+LOG_LINEAR, MIXED, CONSTANT = "log-linear pool", "pool and weights", "constant guess"
 # Under a limit on the members, the simple average of just those.
 KEPT = "average of those kept"
 _NO_WEIGHT = 1e-8
@@ -57,7 +57,7 @@ class Recipe:
             pooled = self.pool_share * softmax(scores + np.array(self.offsets), axis=1)
         if self.member_exponents:
             p = _calibrated(p, self.member_exponents, floors)
-        average = blend(p, np.divide(self.weights, sum(self.weights)))
+        average = weighted_average(p, np.divide(self.weights, sum(self.weights)))
         if self.exponent:
             return _raised(average, self.exponent, LEAST_PROBABILITY)
         return (1 - self.pool_share) * average + pooled
@@ -111,14 +111,14 @@ def fit_recipes(
     calibrated = Recipe(weights.tolist(), exponents, floors=floors)
 
     logs = np.array([_logs(member, floor) for member, floor in zip(many, floors)])
-    powers, offsets = fit_pool(logs, y[some], importance[some])
+    powers, offsets = fit_log_linear(logs, y[some], importance[some])
     if metric == "balanced_error":
         # Its best decision divides each probability by the class's frequency.
         frequencies = np.log(totals[totals > 0])
         offsets[totals > 0] -= frequencies - frequencies.mean()
     mixed = replace(calibrated, powers=powers.tolist(), offsets=offsets.tolist())
     sharpness = _exponent(many[:, :_MOST_ROWS].mean(axis=0), *rest, LEAST_PROBABILITY, pull)
-    wrong = row_losses(blend(p, np.array(equal)), y, "error")
+    wrong = row_losses(weighted_average(p, np.array(equal)), y, "error")
     mistakes = float(all_rows * np.average(wrong, weights=importance))
     return {
         WEIGHTED: Recipe(solve_weights(p, y, metric, importance).tolist()),
@@ -126,7 +126,7 @@ def fit_recipes(
         BEST: Recipe(np.eye(len(p))[best].tolist()),
         RECALIBRATED: Recipe(equal, exponent=sharpness),
         CALIBRATED: calibrated,
-        POOL: replace(mixed, weights=equal, member_exponents=None, pool_share=1),
+        LOG_LINEAR: replace(mixed, weights=equal, member_exponents=None, pool_share=1),
         MIXED: replace(mixed, pool_share=mistakes / (mistakes + MISTAKES_FOR_HALF)),
         CONSTANT: Recipe(equal, constant=(totals / totals.sum()).tolist()),
     }
@@ -138,10 +138,10 @@ def sample_rows(p: Floats) -> Indices:
     return np.random.default_rng(0).permutation(p.shape[1])[:most]
 
 
-def cure_of(member: Floats, y: Indices, importance: Floats) -> Recipe:
+def fit_calibration(member: Floats, y: Indices, importance: Floats) -> Recipe:
     """Return the pool of one member: the temperature and the offsets that suit it."""
     floor = _floor(member)
-    powers, offsets = fit_pool(_logs(member, floor)[None], y, importance)
+    powers, offsets = fit_log_linear(_logs(member, floor)[None], y, importance)
     return Recipe(
         [1.0], floors=[floor], powers=powers.tolist(), offsets=offsets.tolist(), pool_share=1
     )

@@ -17,7 +17,7 @@ from linfuse._checks import Floats, InputError, non_negative
 from linfuse._writing import write_whole
 from linfuse.fusion.inputs import check_probabilities
 from linfuse.fusion.migrations import with_defaults
-from linfuse.fusion.recipes import POOL, SIMPLE, WEIGHTED, Recipe
+from linfuse.fusion.recipes import LOG_LINEAR, SIMPLE, WEIGHTED, Recipe
 from linfuse.fusion.shares import offset_changes, stated_shares
 from linfuse.reading.layout import (
     PROBABILITIES,
@@ -106,7 +106,7 @@ class Blend:
         if not recipe.offsets:
             raise ValueError(
                 f"class_shares moves a method's offsets, and the {name} has none. Use the "
-                f"{POOL}, or give the shares to `compare`."
+                f"{LOG_LINEAR}, or give the shares to `compare`."
             )
         if self.class_shares is None:
             raise ValueError("These weights were saved without class shares. Compare again.")

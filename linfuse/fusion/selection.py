@@ -8,11 +8,11 @@ from linfuse._checks import Floats, Indices
 from linfuse.fusion.metrics import ROW_METRICS, balanced
 from linfuse.fusion.recipes import (
     KEPT,
+    LOG_LINEAR,
     MIXED,
-    POOL,
     SIMPLE,
     Recipe,
-    cure_of,
+    fit_calibration,
     fit_recipes,
     sample_rows,
 )
@@ -38,7 +38,7 @@ class Fits(NamedTuple):
 def favourite_for(metric: str) -> str:
     """Return the method to bet on, while the rows say nothing against it."""
     # Only the pool can move the decisions to where every class counts alike.
-    return POOL if metric == "balanced_error" else MIXED
+    return LOG_LINEAR if metric == "balanced_error" else MIXED
 
 
 def fit_methods(
@@ -78,7 +78,7 @@ def rank_members(p: Floats, y: Indices, say: Floats, best: int, count: int) -> l
     """
     rows = sample_rows(p)
     y, share = y[rows], say[rows] / say[rows].sum()
-    cured = [cure_of(member, y, share).apply(member[None]) for member in p[:, rows]]
+    cured = [fit_calibration(member, y, share).apply(member[None]) for member in p[:, rows]]
     gram = residual_gram(np.array(cured), y, share)
 
     def least_score(team: list[int]) -> float:

@@ -12,7 +12,7 @@ from scipy.special import expit
 
 from linfuse._checks import Floats, Indices, row_weights
 from linfuse.fusion.inputs import check_predictions
-from linfuse.fusion.metrics import LEAST_PROBABILITY, balanced, blend, check_metric
+from linfuse.fusion.metrics import LEAST_PROBABILITY, balanced, check_metric, weighted_average
 from linfuse.reading.layout import Request
 from linfuse.reading.objects import gather
 from linfuse.theory.simplex import minimize_quadratic
@@ -149,7 +149,7 @@ def _minimize_smoothed_error(
 
     def loss(w: Floats) -> tuple[float, Floats]:
         # With a fixed rival, a member that backs a third class would look harmless.
-        scores = blend(p, w)
+        scores = weighted_average(p, w)
         scores.put(labels, -1)
         strongest = row_starts + scores.argmax(axis=1)
         moved = np.flatnonzero(strongest != rivals)

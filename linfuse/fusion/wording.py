@@ -20,7 +20,7 @@ _ADVICE = {
     recipes.BEST: "Use {best} alone",
     recipes.CALIBRATED: "Use the calibrated weights: a temperature and a weight a member",
     RECALIBRATED: "Use the recalibrated average: the simple average, with one temperature",
-    recipes.POOL: "Use the log-linear pool: a power a member, and an offset a class",
+    recipes.LOG_LINEAR: "Use the log-linear pool: a power a member, and an offset a class",
     recipes.MIXED: "Use the pool and weights: the log-linear pool, with calibrated weights",
     CONSTANT: "Use none of these members: the constant guess does better",
 }

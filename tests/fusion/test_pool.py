@@ -10,9 +10,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import balanced_accuracy_score
 
 from linfuse import compare, load
+from linfuse.fusion.log_linear import fit_log_linear
 from linfuse.fusion.metrics import row_losses
-from linfuse.fusion.pool import fit_pool
-from linfuse.fusion.recipes import CALIBRATED, POOL, Recipe
+from linfuse.fusion.recipes import CALIBRATED, LOG_LINEAR, Recipe
 
 
 def test_a_pool_by_hand():
@@ -26,7 +26,7 @@ def test_a_pool_by_hand():
 def test_with_many_rows_it_is_logistic_regression_on_the_log_odds(members):
     p, y = members([0.5, 1, 2], 20_000, n_classes=2)
     logs = np.log(softmax(np.log(p) / 2 + [1, 0], axis=2))
-    powers, offsets = fit_pool(logs, y, np.ones(len(y)))
+    powers, offsets = fit_log_linear(logs, y, np.ones(len(y)))
     plain = LogisticRegression(C=1e6).fit((logs[..., 1] - logs[..., 0]).T, y)
     assert_allclose(powers, plain.coef_[0], atol=0.02)
     assert_allclose(np.diff(offsets), plain.intercept_, atol=0.02)
@@ -35,9 +35,11 @@ def test_with_many_rows_it_is_logistic_regression_on_the_log_odds(members):
 def test_only_the_ratios_of_row_weights_matter(members):
     p, y = members([0.5, 2], 300)
     weights = 1.0 + y
-    one, other = (np.concatenate(fit_pool(np.log(p), y, k * weights)) for k in (1, 50))
+    one, other = (np.concatenate(fit_log_linear(np.log(p), y, k * weights)) for k in (1, 50))
     assert_allclose(one, other, atol=1e-3)
-    assert not np.allclose(one, np.concatenate(fit_pool(np.log(p), y, np.ones(300))), atol=0.05)
+    assert not np.allclose(
+        one, np.concatenate(fit_log_linear(np.log(p), y, np.ones(300))), atol=0.05
+    )
 
 
 @pytest.mark.parametrize("n_rows", [50, 1000])
@@ -82,7 +84,7 @@ def test_small_probabilities_keep_their_order_and_a_zero_is_not_final(members):
     calibrated = compare(bold, y).predict_proba(bold, use=CALIBRATED)
     assert (np.diff(np.sort(calibrated), axis=1) > 0).mean() > 0.98
     votes = np.array([np.random.default_rng(0).multinomial(10, member) / 10 for member in p])
-    for use in (CALIBRATED, POOL):
+    for use in (CALIBRATED, LOG_LINEAR):
         assert compare(votes, y).predict_proba(votes, use=use).min() > 1e-5
 
 

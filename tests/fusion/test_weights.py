@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from sklearn.metrics import brier_score_loss, log_loss
 
 from linfuse import fit_weights
-from linfuse.fusion.metrics import METRICS, blend, contributions, row_losses
+from linfuse.fusion.metrics import METRICS, contributions, row_losses, weighted_average
 from linfuse.fusion.weights import residual_gram
 
 each_metric = pytest.mark.parametrize("metric", METRICS)
@@ -44,7 +44,10 @@ def test_error_weights_favour_a_timid_member_that_is_right():
     timid = 0.4 + 0.2 * y
     bold = np.where(rng.uniform(size=4000) < 0.85, 0.1 + 0.8 * y, 0.9 - 0.8 * y)
     p = np.stack([1 - np.array([timid, bold]), [timid, bold]], axis=2)
-    errors = {m: row_losses(blend(p, fit_weights(p, y, metric=m)), y, "error") for m in METRICS}
+    errors = {
+        m: row_losses(weighted_average(p, fit_weights(p, y, metric=m)), y, "error")
+        for m in METRICS
+    }
     assert errors["error"].mean() == 0
     assert errors["brier"].mean() == pytest.approx(0.15, abs=0.02)
 
@@ -53,7 +56,9 @@ def test_error_weights_are_not_lured_by_a_member_that_backs_a_third_class():
     # The second member is never right, but ties the true class with the first one's choice.
     y = np.tile([0, 1, 1, 1, 1], 1000)
     p = np.tile([[[0.5, 0.3, 0.2, 0]], [[0, 0, 0, 1]]], (1, len(y), 1))
-    assert row_losses(blend(p, fit_weights(p, y)), y, "error").mean() == pytest.approx(0.8)
+    assert row_losses(
+        weighted_average(p, fit_weights(p, y)), y, "error"
+    ).mean() == pytest.approx(0.8)
 
 
 @each_metric
@@ -63,7 +68,7 @@ def test_weights_beat_the_average_on_new_rows(members, metric):
     new, y_new = p[:, 1000:], y[1000:]
     loss, simple = (
         contributions(q, y_new, metric, np.ones(len(y_new))).mean()
-        for q in (blend(new, weights), new.mean(0))
+        for q in (weighted_average(new, weights), new.mean(0))
     )
     assert loss < 0.95 * simple
 

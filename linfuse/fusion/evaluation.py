@@ -12,7 +12,7 @@ from linfuse.fusion.verdict import Decision, decide
 
 
 @dataclass(frozen=True)
-class Contest:
+class Evaluation:
     """The decision, the fits to all the rows, and the held-out results behind them."""
 
     decision: Decision
@@ -25,7 +25,7 @@ class Contest:
         return self.fits.methods[self.decision.recommendation]
 
 
-def run_contest(
+def evaluate_methods(
     p: Floats,
     y: Indices,
     metric: str = "error",
@@ -36,7 +36,7 @@ def run_contest(
     max_members: int | None = None,
     seed: int = 0,
     track: Track = iter,
-) -> Contest:
+) -> Evaluation:
     """Cross-fit every method, and decide among them.
 
     `p` is (members, rows, classes), `y` holds columns, and `groups` count from 0. The other
@@ -57,4 +57,4 @@ def run_contest(
         lacks_a_class=len(np.unique(y)) < p.shape[2],
     )
     weights = np.array([fold.methods[WEIGHTED].weights for fold in by_fold])
-    return Contest(decision, fits, held_out, weights)
+    return Evaluation(decision, fits, held_out, weights)

@@ -11,7 +11,7 @@ _POWER_PULL, _OFFSET_PULL = 1.0, 4.0
 _SMALL_OFFSETS = 0.05
 
 
-def fit_pool(logs: Floats, y: Indices, importance: Floats) -> tuple[Floats, Floats]:
+def fit_log_linear(logs: Floats, y: Indices, importance: Floats) -> tuple[Floats, Floats]:
     """Return the powers and offsets of least log loss, drawn towards equal say and no bias.
 
     The rows say nothing of a class that labels none of them. It is left out of the fit, and
