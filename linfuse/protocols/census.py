@@ -33,9 +33,17 @@ _UNTOUCHED = (
     "bands breastcancer housevotes84 ionosphere led7digit movement-libras mushroom musk "
     "saheart shuttle sonar soybean tic-tac-toe ticdata"
 )
+_LARGER = (
+    "healthinsurance hmda smokeban nmes1988 fertility2 arrests chile ces11 monica nasscds "
+    "dengue benefits car hi computers kakadu email loans-full-schema yrbss k401ksubs loanapp "
+    "leaf-id-flavia taxi hotel-rates diamonds wage bfi tv16 flchain storms "
+    "politicalinformation guprenat"
+)
 # The measure of boldness was chosen on the first. Nothing was trained on the second until that
 # measure, and the criteria for it, were fixed.
 SEEN_SETS, UNTOUCHED_SETS = _SEEN.split(), _UNTOUCHED.split()
+# These were added later, to settle the questions that the small untouched sets left open.
+LARGER_SETS = _LARGER.split()
 # The range of the obedient members' noise, by the pool that they stand beside.
 NOISES = {"mixed": (0, 1), "strong": (0.2, 0.7)}
 

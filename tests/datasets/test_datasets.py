@@ -5,6 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from linfuse import datasets
+from linfuse.protocols.census import LARGER_SETS
 from linfuse.protocols.splits import rotation
 
 
@@ -49,3 +50,11 @@ def test_a_changed_file_is_refused(tmp_path):
     shutil.copy(copy / "phoneme.csv.xz", copy / "heart.csv.xz")
     with pytest.raises(ValueError, match="checksum"):
         datasets._read("heart", copy)
+
+
+@pytest.mark.parametrize("name", LARGER_SETS)
+def test_a_larger_set_is_complete_and_has_no_rare_class(name):
+    X, y = datasets.load(name)
+    assert 1800 <= len(y) <= 6000
+    assert np.isfinite(X).all()
+    assert np.unique(y, return_counts=True)[1].min() >= 10
