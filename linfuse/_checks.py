@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from numbers import Integral
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.float64]
@@ -76,6 +77,17 @@ def whole_number(value: object, name: str, least: int = 1) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise ValueError(f"{name} must be a whole number of at least {least}, got {value!r}.")
     return int(value)
+
+
+def group_numbers(groups: ArrayLike, n_rows: int) -> Indices:
+    """Return each row's group as a number from 0, in order of appearance."""
+    values = np.asarray(groups)
+    if values.shape != (n_rows,):
+        raise ValueError(f"groups must have shape ({n_rows},), got {values.shape}.")
+    numbers = pd.factorize(values)[0]
+    if numbers.min() < 0:
+        raise ValueError(f"groups has a missing value in row {numbers.argmin()}.")
+    return numbers
 
 
 def row_weights(sample_weight: ArrayLike | None, n_rows: int) -> Floats:

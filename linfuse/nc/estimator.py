@@ -111,6 +111,7 @@ class NegativeCorrelationClassifier(ClassifierMixin, BaseEstimator):
         y: ArrayLike,
         sample_weight: ArrayLike | None = None,
         *,
+        groups: ArrayLike | None = None,
         X_val: ArrayLike | None = None,
         y_val: ArrayLike | None = None,
     ) -> Self:
@@ -124,6 +125,9 @@ class NegativeCorrelationClassifier(ClassifierMixin, BaseEstimator):
             Labels.
         sample_weight : array-like of shape (rows,), optional
             Scales each row's step. Only the ratios matter, and zero drops the row.
+        groups : array-like of shape (rows,), optional
+            Rows with the same value are not independent, such as one patient's. They are held
+            out together when the number of epochs is chosen.
         X_val, y_val : array-like, optional
             Held-out rows for `learning_curve_`. They have no effect on training. A
             pipeline transforms them only with metadata routing on, `transform_input=["X_val"]`
@@ -134,7 +138,7 @@ class NegativeCorrelationClassifier(ClassifierMixin, BaseEstimator):
         self
             The fitted estimator.
         """
-        fit_together([self], X, y, sample_weight, X_val=X_val, y_val=y_val)
+        fit_together([self], X, y, sample_weight, groups=groups, X_val=X_val, y_val=y_val)
         return self
 
     def member_outputs(self, X: ArrayLike) -> Floats:
@@ -217,6 +221,7 @@ def fit_together(
     y: ArrayLike,
     sample_weight: ArrayLike | None = None,
     *,
+    groups: ArrayLike | None = None,
     X_val: ArrayLike | None = None,
     y_val: ArrayLike | None = None,
     n_jobs: int | None = None,
@@ -228,7 +233,7 @@ def fit_together(
 
     for model in models:
         check_parameters(model)
-    plan = make_plan(models[0], X, y, sample_weight, X_val, y_val)
+    plan = make_plan(models[0], X, y, sample_weight, groups, X_val, y_val)
     settings = [Setting(model.gamma, model.learning_rate, model.loss) for model in models]
     epochs = epochs_for(plan, settings)
     trained = train(plan, settings, epochs, n_jobs)

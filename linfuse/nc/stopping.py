@@ -28,13 +28,17 @@ def choose_epochs(plan: Plan, setting: Setting) -> int:
 
 
 def _folds(plan: Plan) -> Indices:
-    """Deal each class's rows out in turn. A copy goes where its original does."""
-    original = originals(plan.X, plan.y)
-    rows = np.random.default_rng(plan.seed).permutation(np.unique(original))
+    """Deal each class's rows out in turn. A group, or a row and its copies, stays together."""
+    if plan.groups is None:
+        leader = originals(plan.X, plan.y)
+    else:
+        _, first, group = np.unique(plan.groups, return_index=True, return_inverse=True)
+        leader = first[group]
+    rows = np.random.default_rng(plan.seed).permutation(np.unique(leader))
     rows = rows[np.argsort(plan.y[rows], kind="stable")]
-    folds = np.zeros(len(original), dtype=np.intp)
+    folds = np.zeros(len(leader), dtype=np.intp)
     folds[rows] = np.arange(len(rows)) % _FOLDS
-    return folds[original]
+    return folds[leader]
 
 
 def _held_out_losses(plan: Plan, setting: Setting, held_out: Indices) -> Floats:
