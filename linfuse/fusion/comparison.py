@@ -22,7 +22,6 @@ from linfuse.fusion.recipes import BEST, WEIGHTED
 from linfuse.fusion.rows import Rows, check_rows
 from linfuse.fusion.saved import Blend
 from linfuse.fusion.shares import labelled_shares, reweighted, stated_shares
-from linfuse.fusion.verdict import Gain
 from linfuse.reading.layout import Layout, Request
 from linfuse.reading.objects import gather
 
@@ -228,7 +227,7 @@ def compare(
         seed=random_state,
         track=partial(tqdm, desc="Comparing", leave=False, delay=1, disable=not verbose),
     )
-    methods = dict(evaluation.fits.methods)
+    methods = dict(evaluation.methods)
     blend = Blend(
         weights=dict(zip(rows.names, methods.pop(WEIGHTED).weights)),
         classes=rows.classes,
@@ -244,7 +243,7 @@ def compare(
         class_shares=labelled_shares(
             rows.y, rows.importance, len(rows.classes), metric
         ).tolist(),
-        kept=[rows.names[member] for member in sorted(evaluation.fits.order)] or None,
+        kept=[rows.names[member] for member in evaluation.kept] if max_members else None,
     )
     return _report(evaluation, rows, blend, shares_stated=class_shares is not None)
 
@@ -271,10 +270,7 @@ def _report(
         evaluation.held_out.probabilities,
     )
     table = pd.DataFrame(
-        {
-            m: _scores(held_out[m], rows.y, metric, rows.importance)
-            for m in evaluation.fits.methods
-        }
+        {m: _scores(held_out[m], rows.y, metric, rows.importance) for m in evaluation.methods}
     ).T
     members = {
         "weight": list(blend.weights.values()),
@@ -282,13 +278,13 @@ def _report(
         "fold_max": evaluation.weights_by_fold.max(axis=0),
         metric: [score(member, rows.y, metric, rows.importance) for member in rows.p],
     }
-    best = rows.names[np.argmax(evaluation.fits.methods[BEST].weights)]
+    best = rows.names[np.argmax(evaluation.methods[BEST].weights)]
     advice = [
         wording.advice(found, metric, table[metric], best),
         wording.on_classes(blend, rows.y, shares_stated),
     ]
     sizes = smallest = None
-    if evaluation.fits.order:
+    if evaluation.ranking:
         sizes, smallest = _by_size(evaluation, rows, metric)
         advice.append(wording.on_members(blend, sizes, smallest))
     return Comparison(
@@ -315,17 +311,14 @@ def _by_size(
     evaluation: Evaluation, rows: Rows, metric: str
 ) -> tuple[pd.DataFrame, tuple[str, ...]]:
     """Return the loss by the number of members, and the fewest not shown to be worse."""
-    chosen = [rows.names[member] for member in evaluation.fits.order]
+    chosen = [rows.names[member] for member in evaluation.ranking]
     lines, enough, before = {}, [], 0
-    for size in evaluation.fits.by_size:
-        cost = Gain(0.0, 0.0, 0.0)
-        if size < len(rows.names):
-            cost = evaluation.held_out.gain(len(rows.names), over=size)
-        loss = score(evaluation.held_out.probabilities[size], rows.y, metric, rows.importance)
+    for size in evaluation.sizes:
+        loss, cost = evaluation.sizes[size]
         added = chosen[before:size]
         adds = added[0] if len(added) == 1 else f"{size - before} more"
         lines[size], before = (loss, *cost, adds), size
-        if not cost.proven:
+        if not cost.is_shown:
             enough.append(size)
     sizes = pd.DataFrame.from_dict(
         lines, "index", columns=[metric, "costs", "low", "high", "adds"]

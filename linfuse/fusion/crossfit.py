@@ -1,7 +1,7 @@
 """Predictions made on rows that were not fitted to, and the interval for a gain in them."""
 
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import stdtrit
@@ -9,11 +9,10 @@ from sklearn.model_selection import GroupKFold
 
 from linfuse._checks import Floats, Indices
 from linfuse.fusion.metrics import ROW_METRICS, balanced, contributions, losses_by_label
-from linfuse.fusion.recipes import CONSTANT, SIMPLE, Recipe
+from linfuse.fusion.recipes import CONSTANT, SIMPLE
 from linfuse.fusion.selection import Fits, fit_methods
-from linfuse.fusion.verdict import Gain
 
-# A method by its name, or the favourite one by its number of members.
+# A method by its name, or the default method by its number of members.
 Key = str | int
 # Wraps the list of folds, as a progress bar does.
 Track = Callable[[list[Any]], Iterable[Any]]
@@ -25,46 +24,63 @@ _ENOUGH_ROWS = 40_000
 # ranks. Until it errs, the boldest method has the least log loss.
 _ONE_ROW = {"error": 1, "balanced_error": 1, "auc": 0.5, "brier": 0, "log_loss": 2}
 _ROWS_FOR_A_SWING = 2000
+ROUNDING = 1e-6
 
 
-def cross_fit(
-    p: Floats,
-    y: Indices,
-    groups: Indices,
-    metric: str,
-    seed: int,
-    importance: Floats,
-    max_members: int | None = None,
-    track: Track = iter,
-) -> tuple["HeldOut", list[Fits], Fits]:
-    """Return each method's held-out results, each fold's fits, and the fits to all the rows."""
-    by_row = np.array([contributions(m, y, metric, importance) for m in p])
+class Gain(NamedTuple):
+    """How much less one method loses than another, with the ends of a 95% interval."""
 
-    def fit(rows: Indices) -> Fits:
-        part = p.take(rows, axis=1), y[rows], metric, importance[rows]
-        plain = metric in ROW_METRICS and not np.ptp(importance)
-        losses = by_row[:, rows] if plain else [contributions(m, *part[1:]) for m in part[0]]
-        return fit_methods(*part, int(np.sum(losses, axis=1).argmin()), max_members)
+    gain: float
+    low: float
+    high: float
 
-    final, by_fold = fit(np.arange(len(y))), []
-    outputs = {key: np.empty(p.shape[1:]) for key in _recipes(final)}
-    folds = GroupKFold(min(_FOLDS, groups.max() + 1), shuffle=True, random_state=seed)
-    for train, test in track(list(folds.split(y, groups=groups))):
-        by_fold.append(fit(_enough(train, y, importance, metric)))
-        # Frequencies that changed from fold to fold would rank the rows backwards.
-        recipes = _recipes(by_fold[-1]) | {CONSTANT: final.methods[CONSTANT]}
-        held_out = p.take(test, axis=1)
-        for key, recipe in recipes.items():
-            outputs[key][test] = recipe.apply(held_out)
-    return HeldOut(outputs, y, groups, metric, importance), by_fold, final
+    @property
+    def is_shown(self) -> bool:
+        """Whether the whole interval lies above zero."""
+        return self.low > ROUNDING
 
 
-def _recipes(fits: Fits) -> dict[Key, Recipe]:
-    return dict([*fits.methods.items(), *fits.by_size.items()])
+class CrossFit:
+    """Every method, fitted to all the rows, and again without each of ten folds."""
+
+    def __init__(
+        self,
+        p: Floats,
+        y: Indices,
+        groups: Indices,
+        metric: str,
+        importance: Floats,
+        max_members: int | None,
+        seed: int,
+        track: Track,
+    ) -> None:
+        self._p = p
+        self.final = fit_methods(p, y, metric, importance, max_members)
+        # Each fold's test rows, and what was fitted to the other rows.
+        self.folds: list[tuple[Indices, Fits]] = []
+        splitter = GroupKFold(min(_FOLDS, groups.max() + 1), shuffle=True, random_state=seed)
+        for train, test in track(list(splitter.split(y, groups=groups))):
+            rows = _enough(train, y, importance, metric)
+            part = p.take(rows, axis=1), y[rows], metric, importance[rows]
+            self.folds.append((test, fit_methods(*part, max_members)))
+
+    def predict(self, wanted: Mapping[Key, tuple[str, int]]) -> dict[Key, Floats]:
+        """Return held-out probabilities for each pair of a method and a number of members."""
+        outputs = {key: np.empty(self._p.shape[1:]) for key in wanted}
+        for test, fits in self.folds:
+            held_out = self._p.take(test, axis=1)
+            for key, (method, size) in wanted.items():
+                # Frequencies that changed from fold to fold would rank the rows backwards.
+                fitted = self.final if method == CONSTANT else fits
+                outputs[key][test] = fitted.by_size[size][method].apply(held_out)
+        return outputs
 
 
 class HeldOut:
-    """Each method's probabilities on rows that it was not fitted to, and its gains there."""
+    """Each method's probabilities on rows that it was not fitted to, and its gains there.
+
+    Losses and gains are multiplied by `unit`, which is how the user's metric counts them.
+    """
 
     def __init__(
         self,
@@ -73,21 +89,24 @@ class HeldOut:
         groups: Indices,
         metric: str,
         importance: Floats,
+        unit: float,
     ) -> None:
-        self.probabilities, self._metric = probabilities, metric
+        self.probabilities, self._metric, self._unit = probabilities, metric, unit
         self._losses = {
             key: contributions(q, y, metric, importance) for key, q in probabilities.items()
         }
         self._interval = GainInterval(y, groups, metric, importance, self._losses[SIMPLE])
 
     def loss(self, method: Key) -> float:
-        return float(self._losses[method].mean())
+        return self._unit * float(self._losses[method].mean())
 
     def gain(self, method: Key, over: Key, choices: int = 1) -> Gain:
         """Return one method's gain over another, if it was chosen from so many `choices`."""
+        if method == over:
+            return Gain(0.0, 0.0, 0.0)
         by_row = self._losses[over] - self._losses[method]
         low, high = self._interval(by_row, choices, self._swing(method, over))
-        return Gain(float(by_row.mean()), low, high)
+        return Gain(self._unit * float(by_row.mean()), self._unit * low, self._unit * high)
 
     def _swing(self, *methods: Key) -> float:
         """Return the most that two methods would differ on a row, whatever its label.

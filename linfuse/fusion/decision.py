@@ -1,109 +1,120 @@
-"""The rules that turn cross-fitted losses into a recommendation and a verdict."""
+"""The rules that turn held-out losses into a number of members, a method and a verdict."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
 
-from linfuse.fusion.recipes import BEST, CONSTANT, KEPT, SIMPLE, WEIGHTED
+from linfuse.fusion.crossfit import ROUNDING, Gain, HeldOut
+from linfuse.fusion.recipes import BEST, CONSTANT, KEPT, LOG_LINEAR, MIXED, SIMPLE, WEIGHTED
 
 # Fewer independent rows than this support no interval, and so no verdict.
 LEAST_FOR_A_VERDICT = 10
 # One member "is" the ensemble if, alone, it delivers this share of the gain.
-DOMINANT_SHARE = 0.8
+_DOMINANT_SHARE = 0.8
 _NEGLIGIBLE_LOSS = 1e-3
-_ROUNDING = 1e-6
-
-
-class Gain(NamedTuple):
-    """How much less one method loses than another, with the ends of a 95% interval."""
-
-    gain: float
-    low: float
-    high: float
-
-    @property
-    def proven(self) -> bool:
-        return self.low > _ROUNDING
-
-
-class Gains(Protocol):
-    """Gives one method's gain over another, if it was chosen from so many `choices`."""
-
-    def __call__(self, method: str, over: str, choices: int = 1) -> Gain: ...
 
 
 @dataclass(frozen=True)
 class Decision:
-    """A verdict and its grounds, in numbers."""
+    """The recommended method and the verdict on plain weights, with their grounds."""
+
+    recommendation: str
+    # The simple average of the members that are kept, which every method is judged against.
+    baseline: str
+    # The fitted method that was considered, and its gain over the baseline. It is the
+    # recommendation, unless that gain is too small.
+    candidate: str
+    candidate_gain: Gain
+    least_gain: float
+    # The recommended method's gain over each simple average, and over the best member.
+    gains: dict[str, Gain]
+    beats_a_constant: bool
+    enough_rows: bool
 
     verdict: str
+    # The plain weights' gain over the baseline.
     gain: float
     interval: tuple[float, float]
-    least_gain: float
-    beats_a_constant: bool
-    recommendation: str
     # How many times the present rows a verdict would take, if there is none yet.
     growth_needed: float
-    enough_rows: bool
-    # The recommended method's gain over the simple average, and over the best member.
-    gains: dict[str, Gain]
 
 
-def recommend(loss: Mapping[str, float], gain: Gains, plain: str, favourite: str) -> str:
-    """Return the better of the `plain` average and the `favourite`, unless it is proven beaten.
+def default_method(metric: str) -> str:
+    """Return the method to use while the rows say nothing against it."""
+    # Only the log-linear pool can move the decisions to where every class counts alike.
+    return LOG_LINEAR if metric == "balanced_error" else MIXED
 
-    If it is, return the method with the least loss.
-    """
-    choice = plain if loss[plain] < loss[favourite] - _ROUNDING else favourite
-    if any(gain(method, choice).proven for method in loss if loss[method] < loss[choice]):
-        return min(loss, key=lambda method: loss[method])
-    return choice
+
+def least_worthwhile_gain(loss: float, worthwhile: float) -> float:
+    """Return a share of the simple average's loss. A share of zero asks for every last bit."""
+    return max(worthwhile * loss, _NEGLIGIBLE_LOSS) if worthwhile else 0.0
+
+
+def fewest_members(by_size: HeldOut, sizes: Sequence[int], least_gain: float) -> int:
+    """Return the smallest of these sizes that does as well as the largest."""
+
+    def does_as_well(size: int) -> bool:
+        cost = by_size.gain(max(sizes), over=size)
+        return cost.gain <= ROUNDING or (not cost.is_shown and cost.high < least_gain)
+
+    return min(filter(does_as_well, sizes))
+
+
+def best_candidate(held_out: HeldOut, methods: Sequence[str], default: str) -> str:
+    """Return the default method, or the best one if any is shown to beat the default."""
+    better = [method for method in methods if held_out.loss(method) < held_out.loss(default)]
+    if any(held_out.gain(method, over=default).is_shown for method in better):
+        return min(better, key=held_out.loss)
+    return default
 
 
 def decide(
-    loss: Mapping[str, float],
-    gain: Gains,
+    held_out: HeldOut,
+    methods: Sequence[str],
     *,
+    default: str,
+    least_gain: float,
     n_units: int,
-    worthwhile: float,
-    favourite: str,
-    lone: bool = False,
-    lacks_a_class: bool = False,
+    n_members: int,
+    n_choices: int,
 ) -> Decision:
-    """Rule on each method's held-out loss. A `lone` member has nothing to gain from weights."""
-    of_weights = Gain(0.0, 0.0, 0.0) if lone else gain(WEIGHTED, SIMPLE)
-    least_gain = max(worthwhile * loss[SIMPLE], _NEGLIGIBLE_LOSS)
-    enough_rows = n_units >= LEAST_FOR_A_VERDICT
-    if not enough_rows:
-        verdict = "cannot_tell"
-    elif of_weights.proven:
-        dominant = loss[SIMPLE] - loss[BEST] >= DOMINANT_SHARE * of_weights.gain
-        mixing_helps = gain(WEIGHTED, BEST).proven
-        verdict = "best_member" if dominant and not mixing_helps else "weighted"
-    else:
-        verdict = "average" if of_weights.high < least_gain else "cannot_tell"
+    """Recommend one of the `methods`, and rule on plain weights.
 
-    allowed = dict(loss)
-    if KEPT in loss:
-        del allowed[SIMPLE]  # It has too many members.
-    if lacks_a_class:
-        del allowed[CONSTANT]  # It would never give that class.
-    chosen = recommend(allowed, gain, KEPT if KEPT in loss else SIMPLE, favourite)
-    gains = dict.fromkeys((SIMPLE, BEST), Gain(0.0, 0.0, 0.0))
-    for rival in gains.keys() - {chosen}:
-        gains[rival] = gain(chosen, rival, choices=len(loss) - 1)
+    `n_units` counts the independent rows, and `n_members` the members that are kept. The
+    recommendation's intervals hold whichever of `n_choices` ensembles it turns out to be.
+    """
+    baseline = KEPT if KEPT in methods else SIMPLE
+    fitted = [method for method in methods if method not in (SIMPLE, KEPT)]
+    candidate = best_candidate(held_out, fitted, default)
+    candidate_gain = held_out.gain(candidate, baseline, n_choices)
+    chosen = baseline if candidate_gain.high < least_gain else candidate
 
+    # A lone member has nothing to gain from weights.
+    of_weights = held_out.gain(WEIGHTED if n_members > 1 else baseline, over=baseline)
+    enough_rows = bool(n_units >= LEAST_FOR_A_VERDICT)
+    verdict = _verdict(held_out, baseline, of_weights, least_gain)
     # The interval must clear zero or the least gain, and it narrows as the root of the rows.
-    room = max(of_weights.gain, least_gain - of_weights.gain)
+    room = max(of_weights.gain, least_gain - of_weights.gain, ROUNDING)
     growth = ((of_weights.high - of_weights.gain) / room) ** 2
     return Decision(
-        verdict=verdict,
+        recommendation=chosen,
+        baseline=baseline,
+        candidate=candidate,
+        candidate_gain=candidate_gain,
+        least_gain=least_gain,
+        gains={r: held_out.gain(chosen, r, n_choices) for r in (SIMPLE, BEST, baseline)},
+        beats_a_constant=any(held_out.gain(method, CONSTANT).is_shown for method in methods),
+        enough_rows=enough_rows,
+        verdict=verdict if enough_rows else "cannot_tell",
         gain=of_weights.gain,
         interval=(of_weights.low, of_weights.high),
-        least_gain=least_gain,
-        beats_a_constant=any(gain(m, CONSTANT).proven for m in loss if m != CONSTANT),
-        recommendation=chosen,
         growth_needed=max(growth, LEAST_FOR_A_VERDICT / n_units),
-        enough_rows=enough_rows,
-        gains=gains,
     )
+
+
+def _verdict(held_out: HeldOut, baseline: str, of_weights: Gain, least_gain: float) -> str:
+    if not of_weights.is_shown:
+        return "average" if of_weights.high <= least_gain else "cannot_tell"
+    of_the_best = held_out.loss(baseline) - held_out.loss(BEST)
+    is_dominant = of_the_best >= _DOMINANT_SHARE * of_weights.gain
+    mixing_helps = held_out.gain(WEIGHTED, over=BEST).is_shown
+    return "best_member" if is_dominant and not mixing_helps else "weighted"

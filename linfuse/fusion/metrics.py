@@ -33,6 +33,11 @@ def check_metric(metric: str) -> str:
     return SCORERS.get(metric, metric)
 
 
+def unit_of(metric: str, n_classes: int) -> float:
+    """Return a metric's value over ours. With two classes, scikit-learn's Brier is half."""
+    return 0.5 if metric == "neg_brier_score" and n_classes == 2 else 1.0
+
+
 def row_losses(probabilities: Floats, y: Indices, metric: str) -> Floats:
     """Return each row's loss. The Brier score is summed over the classes."""
     rows = np.arange(len(y))

@@ -1,21 +1,12 @@
-"""Choosing a few members out of many, and fitting every method to them."""
+"""Ranking the members, and fitting every method to the first few of them."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from linfuse._checks import Floats, Indices
-from linfuse.fusion.metrics import ROW_METRICS, balanced
-from linfuse.fusion.recipes import (
-    KEPT,
-    LOG_LINEAR,
-    MIXED,
-    SIMPLE,
-    Recipe,
-    fit_calibration,
-    fit_recipes,
-    sample_rows,
-)
+from linfuse.fusion.metrics import ROW_METRICS, balanced, contributions, row_losses
+from linfuse.fusion.recipes import Recipe, fit_calibration, fit_recipes, sample_rows
 from linfuse.fusion.weights import residual_gram
 from linfuse.theory.simplex import minimize_quadratic
 
@@ -24,70 +15,66 @@ _SIZES = (1, 2, 3, 4, 5, 6, 8, 12, 20, 40, 80)
 
 
 class Fits(NamedTuple):
-    """Each method's recipe.
+    """Every method, fitted to all the members and to the first few of a ranking.
 
-    Under a limit on the members, `order` has those kept, as they were chosen, and `by_size`
-    has the favourite method for the first so many, and for all.
+    `by_size` maps a number of members to each method's recipe. Without a limit on the members
+    it has one entry, and the `ranking` is empty.
     """
 
-    methods: dict[str, Recipe]
-    order: list[int]
-    by_size: dict[int, Recipe]
-
-
-def favourite_for(metric: str) -> str:
-    """Return the method to bet on, while the rows say nothing against it."""
-    # Only the pool can move the decisions to where every class counts alike.
-    return LOG_LINEAR if metric == "balanced_error" else MIXED
+    ranking: list[int]
+    by_size: dict[int, dict[str, Recipe]]
 
 
 def fit_methods(
-    p: Floats, y: Indices, metric: str, importance: Floats, best: int, max_members: int | None
+    p: Floats, y: Indices, metric: str, importance: Floats, max_members: int | None
 ) -> Fits:
-    """Fit every method to at most `max_members`, of which `best` is one.
-
-    The simple average is what a user has to begin with, so it keeps all the members.
-    """
-    whole = fit_recipes(p, y, metric, importance, best)
+    """Fit every method to all the members, and to each smaller number up to `max_members`."""
+    losses = [contributions(member, y, metric, importance).mean() for member in p]
+    best = best_member(p, y, losses, importance)
+    by_size = {len(p): fit_recipes(p, y, metric, importance, best)}
     if max_members is None:
-        return Fits(whole, [], {})
+        return Fits([], by_size)
+
     most = min(max_members, len(p))
-    say = importance if metric in ROW_METRICS else balanced(y, importance)
-    order = rank_members(p, y, say, best, most)
-
-    def fit_first(size: int) -> dict[str, Recipe]:
-        kept = order[:size]
-        fitted = fit_recipes(p[kept], y, metric, importance, best=0)
-        return {method: recipe.widened(kept, len(p)) for method, recipe in fitted.items()}
-
-    sizes = [size for size in sorted({*_SIZES, most}) if size <= most and size < len(p)]
-    fits = {size: fit_first(size) for size in sizes} | {len(p): whole}
-    methods = fits[most]
-    if most < len(p):
-        methods = methods | {SIMPLE: whole[SIMPLE], KEPT: methods[SIMPLE]}
-    by_size = {size: fitted[favourite_for(metric)] for size, fitted in fits.items()}
-    return Fits(methods, order, by_size)
+    counts = importance if metric in ROW_METRICS else balanced(y, importance)
+    ranking = rank_members(p, y, counts, most)
+    for size in {*_SIZES, most}:
+        if size <= most and size < len(p):
+            kept = ranking[:size]
+            best = best_member(p[kept], y, [losses[member] for member in kept], importance)
+            fitted = fit_recipes(p[kept], y, metric, importance, best)
+            by_size[size] = {name: own.widened(kept, len(p)) for name, own in fitted.items()}
+    return Fits(ranking, dict(sorted(by_size.items())))
 
 
-def rank_members(p: Floats, y: Indices, say: Floats, best: int, count: int) -> list[int]:
+def best_member(p: Floats, y: Indices, losses: list[float], importance: Floats) -> int:
+    """Return the member with the least loss. Errors often tie, so the Brier score decides."""
+    tied = np.flatnonzero(np.isclose(losses, min(losses), rtol=0, atol=1e-12))
+    return int(min(tied, key=lambda member: row_losses(p[member], y, "brier") @ importance))
+
+
+def rank_members(p: Floats, y: Indices, importance: Floats, count: int) -> list[int]:
     """Return `count` members, in the order in which an ensemble should take them on.
 
-    The best member comes first. Each next one is that which most lowers the Brier score of
-    the best weights. A member is judged with its own temperature and offsets, since the
-    advice would give it those. `say` is how much each row counts.
+    Each next member is the one that most lowers the Brier score of the best weights. Unlike
+    the error, that score tells members apart even when one class is rare. A member is judged
+    after calibration, since the recommended method would calibrate it.
     """
     rows = sample_rows(p)
-    y, share = y[rows], say[rows] / say[rows].sum()
-    cured = [fit_calibration(member, y, share).apply(member[None]) for member in p[:, rows]]
-    gram = residual_gram(np.array(cured), y, share)
+    y, share = y[rows], importance[rows] / importance[rows].sum()
+    calibrated = [
+        fit_calibration(member, y, share).apply(member[None]) for member in p[:, rows]
+    ]
+    gram = residual_gram(np.array(calibrated), y, share)
+    ranking: list[int] = []
 
-    def least_score(team: list[int]) -> float:
-        block = gram[np.ix_(team, team)]
+    def score_with(member: int) -> tuple[float, float]:
+        block = gram[np.ix_([*ranking, member], [*ranking, member])]
         weights = minimize_quadratic(block)
-        return float(weights @ block @ weights)
+        # Members that would get no weight all tie, and then their own scores decide.
+        return round(float(weights @ block @ weights), 12), gram[member, member]
 
-    chosen = [best]
-    while len(chosen) < count:
-        others = [member for member in range(len(p)) if member not in chosen]
-        chosen.append(min(others, key=lambda member: least_score([*chosen, member])))
-    return chosen
+    while len(ranking) < count:
+        others = [member for member in range(len(p)) if member not in ranking]
+        ranking.append(min(others, key=score_with))
+    return ranking

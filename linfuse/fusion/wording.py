@@ -7,10 +7,10 @@ import pandas as pd
 
 from linfuse._checks import Indices
 from linfuse.fusion import recipes
+from linfuse.fusion.decision import Decision
 from linfuse.fusion.metrics import METRICS
 from linfuse.fusion.recipes import CONSTANT, RECALIBRATED, SIMPLE, WEIGHTED
 from linfuse.fusion.saved import Blend
-from linfuse.fusion.verdict import Decision
 
 _MOST_NAMES = 10
 _ADVICE = {
@@ -50,7 +50,7 @@ def _against_the_average(decision: Decision, name: str, scores: pd.Series) -> st
         return f"On these rows its {name} is {after}, the same as the simple average's"
     if gain.gain < 0:
         return f"On these rows its {name} is {after}, worse than the simple average's {before}"
-    proven = gain.proven and decision.enough_rows
+    proven = gain.is_shown and decision.enough_rows
     sure = "and that gain is proven" if proven else "but that gain is not proven"
     return f"It takes the {name} from {before} to {after}, {sure}"
 

@@ -4,6 +4,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 import pytest
+from linfuse.fusion.verdict import Gain, recommend
 from numpy.testing import assert_allclose
 from scipy.special import expit, softmax
 from sklearn.datasets import load_digits
@@ -12,7 +13,6 @@ from sklearn.ensemble import RandomForestClassifier
 from linfuse import compare, fit_weights, load
 from linfuse.fusion.metrics import row_losses
 from linfuse.fusion.recipes import BEST, MIXED, SIMPLE
-from linfuse.fusion.verdict import Gain, recommend
 
 CLASSES = np.array(["cat", "dog", "eel"])
 
