@@ -22,6 +22,7 @@ MAY_USE = {
     "nc": {"theory"},
     "store": set(),
     "reading": set(),
+    "suite": {"datasets", "fusion", "protocols", "store"},
     "companion": {"datasets", "protocols", "reading", "store"},
     "publish": {"companion", "store"},
 }

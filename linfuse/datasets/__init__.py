@@ -11,6 +11,7 @@ from sklearn.datasets import load_breast_cancer, load_wine
 from linfuse._checks import Floats
 
 _DATA = Path(__file__).parent / "data"
+_PRETRAINED = Path(__file__).parent / "pretrained"
 _IN_SCIKIT_LEARN = {"wine": load_wine, "wdbc": load_breast_cancer}
 EXAMPLES = Path(__file__).parent / "examples"
 
@@ -30,7 +31,7 @@ def pines_fields() -> NDArray[Any]:
 
 def pretrained(name: str) -> tuple[dict[str, Floats], NDArray[Any]]:
     """Return each pretrained member's probabilities on a task, and the labels."""
-    table = _read(name, _DATA.with_name("pretrained"))
+    table = _read(name, _PRETRAINED)
     labels, members = table.pop("label").to_numpy(), table.columns.str.split("/").str[0]
     return {m: table.loc[:, members == m].to_numpy(float) for m in members.unique()}, labels
 

@@ -7,7 +7,7 @@ import os
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import asdict, dataclass
 from datetime import date
 from itertools import chain
@@ -25,6 +25,7 @@ from tqdm import tqdm
 from linfuse._home import BuildError, commit
 from linfuse.store import files
 from linfuse.store.keys import OutsideCode, fingerprint
+from linfuse.store.shared import ignoring_cache
 
 # One job's table, as a structured array.
 Lines = NDArray[Any]
@@ -126,7 +127,10 @@ class Experiment:
 
     def _unkept(self, tolerance: float) -> tuple[pd.DataFrame, dict[str, Any]]:
         """Run the jobs in this process, the only one that has outside code as it now stands."""
-        found = {job: _run(self.function, job, given)[1] for job, given in self.jobs.items()}
+        found = {
+            job: _run(self.function, job, given, self.policy.fresh)[1]
+            for job, given in self.jobs.items()
+        }
         return self._table(found), {
             "name": self.name,
             "outside": self.outside,
@@ -190,8 +194,10 @@ class Experiment:
                 f"up to {len(sample)} to check. {self._forecast(rounds)}"
             )
         due = chain(self._in_time(sample), new)
+        # A check that read its members' predictions from the cache would check no training.
+        anew = set(jobs if self.policy.fresh else sample)
         # Unlike joblib's own, these hand the notebook's warning filters to the workers.
-        calls = (delayed(_run)(self.function, job, self.jobs[job]) for job in due)
+        calls = (delayed(_run)(self.function, job, self.jobs[job], job in anew) for job in due)
         results = Parallel(workers, return_as="generator_unordered")(calls)
         # A check of known jobs ends when its time is up, so it has no total.
         is_timed = not new and not self.policy.fresh
@@ -279,9 +285,12 @@ def _label(job: tuple[Any, ...]) -> str:
     return f"({', '.join(map(ascii, rounded))})".replace("%", "%25").replace("\\", "%5C")
 
 
-def _run(function: Callable[..., Any], job: str, arguments: Any) -> tuple[str, Lines, float]:
+def _run(
+    function: Callable[..., Any], job: str, arguments: Any, anew: bool
+) -> tuple[str, Lines, float]:
     started = time.process_time()
-    with threadpool_limits(1):  # A sum split over threads rounds differently.
+    # A sum split over threads rounds differently.
+    with threadpool_limits(1), ignoring_cache() if anew else nullcontext():
         result = function(*arguments)
     table = pd.DataFrame([result] if isinstance(result, Mapping) else result)
     try:

@@ -152,7 +152,8 @@ class _Digest:
 
     def _imported(self, module: str, name: str) -> None:
         """Add a module's definition of a name, with all that it refers to."""
-        if not _is_ours(module):
+        # The store only hands results on, so it counts by name as a library does.
+        if not _is_ours(module) or module.startswith("linfuse.store."):
             # A library's private modules move between its versions.
             public = takewhile(lambda part: part[0] != "_", module.lstrip("_").split("."))
             return self.add(*public, name)

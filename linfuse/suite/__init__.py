@@ -1,0 +1,1 @@
+"""The ensembles that the chapters share, and the benchmark that scores combiners on them."""

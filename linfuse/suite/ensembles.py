@@ -1,0 +1,94 @@
+"""The suite: its data sets, its kinds of ensemble, and the members' held-out predictions."""
+
+from math import ceil
+from typing import NamedTuple
+
+import numpy as np
+
+from linfuse._checks import Floats, Indices
+from linfuse.datasets import load, pretrained
+from linfuse.protocols.census import LARGER_SETS, POOLS, UNTOUCHED_SETS, train_pool
+from linfuse.store.files import Arrays
+from linfuse.store.shared import cached
+
+_FIRST_NINE = "australian letter magic mammographic nursery page-blocks pima wdbc yeast"
+_TEXT_TASKS = "subjectivity products words questions names nouns languages gadgets books"
+# None of these had a part in designing `fit_weights` or the advice of `compare`.
+HELD_OUT_SETS = _FIRST_NINE.split() + UNTOUCHED_SETS + LARGER_SETS
+# Each task's pretrained ensembles. Polarity is left out, as the advice was designed on it.
+HELD_OUT_TASKS = {
+    **{task: [f"{task}-prompts", f"{task}-probes"] for task in _TEXT_TASKS.split()},
+    "fashion": ["fashion-probes"],
+}
+MOST_ROWS = 6000
+
+
+class Split(NamedTuple):
+    """The members' names, and their predictions on rows that they were not trained on.
+
+    `validation` and `test` have the shape (members, rows, classes). The labels are columns.
+    """
+
+    members: list[str]
+    validation: Floats
+    y_validation: Indices
+    test: Floats
+    y_test: Indices
+
+
+def predictions(
+    data: str, kind: str, seed: int = 0, most_rows: int = MOST_ROWS, turn: int = 0
+) -> Split:
+    """Return one ensemble's predictions on a validation set and on a test set.
+
+    The kinds "mixed", "strong", "neighbours" and "trees" are trained by `train_pool` on first
+    use, and are then read from the cache. Their rows are in order of class. For the kind
+    "pretrained", `data` is a name such as "names-prompts", and its rows are split in half.
+    """
+    if kind == "pretrained":
+        return _pretrained_split(data, seed, most_rows, turn)
+    if kind not in POOLS:
+        raise ValueError(f"kind must be one of {[*POOLS, 'pretrained']}, got {kind!r}.")
+    arrays = cached(_train_members, data, kind, seed, most_rows, turn)
+    return Split(list(POOLS[kind](seed)), **arrays)
+
+
+def rows_per_part(data: str, most_rows: int = MOST_ROWS) -> int:
+    """Return about how many training, validation or test rows a data set has."""
+    return min(len(load(data)[1]), most_rows) // 3
+
+
+def count_turns(data: str, most_rows: int = MOST_ROWS) -> int:
+    """Return how many turns test as many rows as a large set has, or else every row once."""
+    return min(3, ceil(most_rows / 3 / rows_per_part(data, most_rows)))
+
+
+def sample_split(split: Split, n_labelled: int, seed: int, draw: int) -> Split:
+    """Return a copy with a random sample of the validation rows, and the test rows shuffled.
+
+    The shuffle matters, because rows that are in order of class would reveal their labels.
+    """
+    rng = np.random.default_rng([seed, n_labelled, draw])
+    labelled = rng.choice(len(split.y_validation), n_labelled, replace=False)
+    shuffled = rng.permutation(len(split.y_test))
+    return Split(
+        split.members,
+        split.validation.take(labelled, axis=1),
+        split.y_validation[labelled],
+        split.test.take(shuffled, axis=1),
+        split.y_test[shuffled],
+    )
+
+
+def _train_members(data: str, kind: str, seed: int, most_rows: int, turn: int) -> Arrays:
+    validation, test = train_pool(POOLS[kind](seed), *load(data), seed, most_rows, turn)
+    return dict(zip(["validation", "y_validation", "test", "y_test"], [*validation, *test]))
+
+
+def _pretrained_split(data: str, seed: int, most_rows: int, turn: int) -> Split:
+    members, y = pretrained(data)
+    p = np.array(list(members.values()))
+    p /= p.sum(axis=2, keepdims=True)  # They were rounded to four digits.
+    halves = np.array_split(np.random.default_rng(seed).permutation(len(y))[:most_rows], 2)
+    validation, test = reversed(halves) if turn % 2 else halves
+    return Split(list(members), p[:, validation], y[validation], p[:, test], y[test])
