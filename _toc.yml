@@ -25,6 +25,9 @@ parts:
       - file: notebooks/09-nc-experiments
       - file: notebooks/09a-table2-map
       - file: notebooks/09b-diversity-or-capacity
+      - file: notebooks/09c-source-of-the-gain
+      - file: notebooks/09d-choosing-gamma
+      - file: notebooks/09e-nc-for-regression
       - file: notebooks/10-beyond-squared-error
   - caption: "III. Should I weight my ensemble?"
     chapters:
