@@ -35,7 +35,7 @@ def test_the_links_lead_to_files():
     assert targets and [path for path in targets if not (REPOSITORY / path).exists()] == []
 
 
-def test_three_findings_are_the_front_pages_with_their_verdicts(report):
+def test_the_findings_are_the_front_pages_with_their_verdicts(report):
     front = (REPOSITORY / "book/index.md").read_text("utf-8")
     quoted = re.findall(r"\{\{ (finding-[\w-]+) \}\}", front)
     ledger, expected = read_ledger(), []
@@ -48,7 +48,7 @@ def test_three_findings_are_the_front_pages_with_their_verdicts(report):
         expected.append(f"- **{found['headline']}** {found['text']} <sub>{grounds}</sub>")
     section = README.partition("## Findings")[2].partition("##")[0]
     opening, *items = (" ".join(part.split()) for part in re.split(r"\n(?=- )", section))
-    assert len(items) == 3 and set(items) <= set(expected), "\n".join(expected)
+    assert items == expected, "\n".join(expected)
     assert in_words([c for c in report["claims"] if c["id"][:3] != "lf."]) in opening
 
 

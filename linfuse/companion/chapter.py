@@ -105,6 +105,7 @@ class Chapter:
         lines = []
         for item in (*evidence, *repair):
             lines.append(Line(summary=item.summary, holds=item.holds, repair=item in repair))
+            lines[-1]["symbolic"] = item.symbolic
             if item.controls:
                 lines[-1]["controls"] = item.controls
         named = [(item.label, item.estimate) for item in evidence if item.estimate]

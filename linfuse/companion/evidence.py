@@ -33,6 +33,8 @@ class Evidence:
     controls: dict[str, Any] | None = None
     # The verdict, if this is all that leaves a question open.
     open_as = "inconclusive"
+    # Whether this is a proof by SymPy, and not a comparison of numbers.
+    symbolic = False
 
     @property
     def experimental(self) -> bool:
@@ -68,6 +70,8 @@ class Evidence:
 class Identity(Evidence):
     """Two SymPy expressions, or matrices of them, are equal."""
 
+    symbolic = True
+
     def __init__(self, label: str, left: Any, right: Any) -> None:
         residual = sympy.simplify(sympy.expand(sympy.sympify(left - right)))
         equal = residual.is_zero_matrix if residual.is_Matrix else residual == 0
@@ -77,6 +81,8 @@ class Identity(Evidence):
 
 class NonNegative(Evidence):
     """A SymPy expression cannot be negative, given the assumptions on its symbols."""
+
+    symbolic = True
 
     def __init__(self, label: str, expression: Any) -> None:
         proved = sympy.factor(expression).is_nonnegative

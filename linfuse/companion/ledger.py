@@ -45,8 +45,10 @@ class Claim:
     printed: dict[str, Any] = field(default_factory=dict)
     correction: str = ""
     tolerance: float | None = None
-    # How the criterion changed after a first result, if it did.
+    # How the criterion or the protocol changed after a first result, if it did.
     revised: str = ""
+    # Which runs or data sets were added after a first result, under the same criterion.
+    extended: str = ""
     # For a verdict that is open or fragile: what would settle it.
     to_settle: str = ""
 

@@ -61,6 +61,8 @@ def _remarks(claim: Claim) -> str:
         )
     if claim.revised:
         remarks.append(f"*Changed after a first result:* {claim.revised}")
+    if claim.extended:
+        remarks.append(f"*Runs added after a first result:* {claim.extended}")
     if claim.to_settle:
         remarks.append(f"*To settle it:* {claim.to_settle}")
     return " ".join(remarks)

@@ -9,6 +9,7 @@ class Line(TypedDict):
     summary: str
     holds: bool | None
     repair: bool
+    symbolic: NotRequired[bool]
     controls: NotRequired[dict[str, float]]
 
 

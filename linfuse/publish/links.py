@@ -21,17 +21,19 @@ class Links:
     def __init__(self, chapters: Iterable[str], bibliographies: Iterable[bytes]) -> None:
         tags = (tag for text in chapters for tag in _TAGGED.findall(text))
         self._equations = {_equation(*tag) for tag in tags}
-        self._keys = {}  # By the first author's surname and the year.
+        self._keys = {}  # By the first surname, whether others follow it, and the year.
         for bibliography in bibliographies:
             for key, entry in parse_bytes(bibliography, "bibtex").entries.items():
-                surname = entry.persons["author"][0].last_names[-1]
-                self._keys[surname, entry.fields["year"]] = key
+                if people := entry.persons.get("author") or entry.persons.get("editor"):
+                    surname = people[0].last_names[-1]
+                    self._keys[surname, len(people) > 1, entry.fields.get("year")] = key
 
     def linked(self, markdown: str) -> str:
         """Return the text with its equations labelled, and its mentions made links."""
 
         def link(mention: re.Match[str]) -> str:
-            if key := self._keys.get((mention["author"], mention["year"])):
+            several = mention["names"] != mention["author"]
+            if key := self._keys.get((mention["author"], several, mention["year"])):
                 return f"{mention['names']} ({{cite:year}}`{key}`)"
             label = _equation(mention["paper"], mention["eq"]) if mention["paper"] else ""
             return f"[{mention[0]}](#{label})" if label in self._equations else mention[0]

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from linfuse.companion import markup
@@ -73,6 +73,26 @@ def in_words(entries: Sequence[Entry]) -> str:
     return f"{sum(fates.values())} claims: {' and '.join(parts.rsplit(', ', 1))}"
 
 
+def kinds_of_check(entry: Entry) -> set[str]:
+    """Say whether a claim, or its repair, passed symbolic checks, numerical ones or both."""
+    passed = (item for item in entry["evidence"] if item["holds"])
+    return {"symbolic" if item.get("symbolic") else "numerical" for item in passed}
+
+
+def count_changes(claims: Iterable[Claim]) -> str:
+    """Say how many experiments changed after a first result, and how many have one seed."""
+    experiments = [claim for claim in claims if claim.experimental]
+    revised = sum(bool(claim.revised) for claim in experiments)
+    extended = sum(bool(claim.extended) and not claim.revised for claim in experiments)
+    one_seed = sum(claim.seeds()[1] == 1 for claim in experiments)
+    return (
+        f"Of the book's {len(experiments)} experimental claims, {revised} had their criterion "
+        f"or protocol changed after we had seen a first result. Another {extended} kept their "
+        f"criterion, but were given more runs or data sets. For {one_seed} of the "
+        f"{len(experiments)}, we ran only one seed."
+    )
+
+
 class Scoreboard:
     """The MyST for the pages that list claims."""
 
@@ -86,6 +106,7 @@ class Scoreboard:
         found = {
             "tally": in_words([self._entries[c.id] for c in of_papers]),
             "seeds": self._seeds(),
+            "changes": count_changes(self._claims.values()),
         }
         for paper in ("fr", "zb", "lf"):
             claims = [claim for claim in self._claims.values() if claim.paper == paper]
@@ -155,6 +176,7 @@ class Scoreboard:
             "target": self._target(claim),
             "printed": _values(claim.printed),
             "found": _as_found(claim, self._entries[claim.id]),
+            "checks": kinds_of_check(self._entries[claim.id]),
         }
 
     def _table(self, claims: Sequence[Claim], paper: str) -> str:

@@ -5,16 +5,18 @@ import re
 import subprocess
 import sys
 import tomllib
+from functools import partial
 
 import pandas as pd
 import pytest
 import yaml
 
 from linfuse._home import root
-from linfuse.companion.ledger import read_ledger, seed_verdicts
+from linfuse.companion.ledger import Claim, read_ledger, seed_verdicts
 from linfuse.companion.pins import read_pins
 from linfuse.companion.sources import chapters
 from linfuse.publish.parameters import select
+from linfuse.publish.scoreboard import count_changes, kinds_of_check
 from linfuse.store.files import read_index
 
 each_chapter = pytest.mark.parametrize("path", chapters().values(), ids=chapters())
@@ -63,6 +65,27 @@ def test_the_criteria_that_are_easy_to_pass_have_their_controls(report):
     claims = [c for c in report["claims"] if c["id"].startswith(cheap) and "estimates" in c]
     assert len(claims) == 6
     assert all("controls" in item for claim in claims for item in claim["evidence"])
+
+
+def test_each_equation_is_checked_both_ways(report):
+    equations = [c for c in report["claims"] if re.fullmatch(r"..\.eq\d+", c["id"])]
+    checked = {c["id"]: kinds_of_check(c) for c in equations if c["verdict"] != "definition"}
+    assert len(checked) > 15
+    assert [name for name, kinds in checked.items() if len(kinds) < 2] == []
+
+
+def test_changed_criteria_are_counted_apart_from_added_runs():
+    claim = partial(Claim, "lf.made-up", "01-added-error", "A claim.")
+    text = count_changes(
+        [
+            claim("consistent", revised="it was looser.", extended="more runs."),
+            claim("consistent", revised="it was stricter."),
+            claim("inconclusive", extended="more runs."),
+            claim("confirmed"),
+            EXPERIMENTS["lf.model-smooth"],  # Unchanged, and run with five seeds.
+        ]
+    )
+    assert re.findall(r"\d+", text) == ["4", "2", "1", "3", "4"]
 
 
 def test_each_open_or_fragile_verdict_says_what_would_settle_it():

@@ -1,7 +1,10 @@
 """Mentions of equations and publications become links, in prose alone."""
 
+import re
+
 import pytest
 
+from linfuse._home import root
 from linfuse.publish.links import Links
 
 EQUATION = "$$\nE = 1. \\tag{FR 9*}\n$$"
@@ -9,6 +12,9 @@ REFERENCES = """
 @misc{tumer, author = {K. Tumer and J. Ghosh}, year = 1996}
 @misc{tino, author = {P. Tiňo}, year = 2005}
 @misc{abe, author = {T. de Abe and G. Pleiss and X. Yu}, year = 2022}
+@misc{alone, author = {T. Abe}, year = 2022}
+@book{edited, editor = {J. Kittler and F. Roli}, year = 2000}
+@misc{anonymous, title = {No author, and no year}}
 """
 LINKS = Links([f"$$\nx\n$$\n\nThen\n\n{EQUATION}"], [REFERENCES.encode()])
 
@@ -22,6 +28,21 @@ def test_mentions_become_links():
         "Tumer and Ghosh ({cite:year}`tumer`), "
         "Abe and colleagues ({cite:year}`abe`), Abe (2024), Tiňo ({cite:year}`tino`)."
     )
+
+
+def test_an_author_alone_and_with_others_are_two_entries():
+    assert LINKS.linked("Abe (2022); Abe, Pleiss and Yu (2022)") == (
+        "Abe ({cite:year}`alone`); Abe, Pleiss and Yu ({cite:year}`abe`)"
+    )
+
+
+def test_editors_stand_in_for_authors():
+    assert LINKS.linked("Kittler and Roli (2000)") == "Kittler and Roli ({cite:year}`edited`)"
+
+
+def test_the_bibliography_has_no_character_that_stops_latex():
+    text = (root() / "book/references.bib").read_text("utf-8")
+    assert [line for line in text.splitlines() if re.search(r"(?<!\\)[&%#]", line)] == []
 
 
 @pytest.mark.parametrize(
