@@ -1,4 +1,4 @@
-"""The census: its data sets, its pools of members, and members that obey FR 9."""
+"""The census: its data sets, its pools of members, and simulated members that satisfy FR 9."""
 
 import warnings
 from functools import partial
@@ -44,7 +44,7 @@ _LARGER = (
 SEEN_SETS, UNTOUCHED_SETS = _SEEN.split(), _UNTOUCHED.split()
 # These were added later, to settle the questions that the small untouched sets left open.
 LARGER_SETS = _LARGER.split()
-# The range of the obedient members' noise, by the pool that they stand beside.
+# The range of the simulated members' noise, by the pool that they stand beside.
 NOISES = {"mixed": (0, 1), "strong": (0.2, 0.7)}
 
 Members = dict[str, BaseEstimator]
@@ -111,10 +111,10 @@ def train_pool(
     return [(np.array([fit.predict_proba(X[at]) for fit in fits]), y[at]) for at in held_out]
 
 
-def obedient_pool(
+def simulated_predictions(
     like: str, n_rows: int, n_parts: int, draw: np.random.Generator
 ) -> list[Part]:
-    """Return the outputs of six members that obey FR 9 exactly, on some parts of new rows.
+    """Return the outputs of six simulated members that satisfy FR 9 exactly, on new rows.
 
     The true lead of one class over the other is uniform on [-1, 1]. Each member sees it through
     bounded noise of its own size, part of which they all share.
