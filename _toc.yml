@@ -33,6 +33,7 @@ parts:
     chapters:
       - file: notebooks/11-estimating-the-weights
       - file: notebooks/11a-todays-ensembles
+      - file: notebooks/11b-your-own-combiner
       - file: notebooks/12-your-own-ensemble
       - file: notebooks/12a-weighting-on-your-data
       - file: notebooks/12b-nc-on-your-data

@@ -1,6 +1,5 @@
-"""The peers: AutoGluon's greedy weights, called as it calls them, stacking and a plain pool."""
+"""The peers: AutoGluon's greedy weights, called as it calls them, and a plain log-linear pool."""
 
-import warnings
 from typing import Any
 
 import numpy as np
@@ -8,9 +7,6 @@ from autogluon.core.metrics import accuracy, log_loss, make_scorer
 from autogluon.core.models.greedy_ensemble.ensemble_selection import EnsembleSelection
 from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
-from sklearn.dummy import DummyClassifier
-from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import KFold
 
 from linfuse._checks import Floats, Indices
 from linfuse.fusion.metrics import row_losses
@@ -45,26 +41,6 @@ def _select(p: Floats, y: Indices, metric: str) -> Any:
     binary = p.shape[2] == 2
     selection = EnsembleSelection(25, "binary" if binary else "multiclass", _SCORERS[metric])
     return selection.fit(list(p[..., 1] if binary else p), y)
-
-
-def stacked(p: Floats, y: Indices, new: Floats, metric: str) -> Floats:
-    """Predict by logistic regression on the outputs, with its penalty tuned to the metric."""
-
-    def predict(rows: Any, penalty: float, outputs: Floats) -> Floats:
-        model = LogisticRegression(C=1 / penalty, tol=1e-3, max_iter=300)
-        model = model if np.ptp(y[rows]) else DummyClassifier()
-        with warnings.catch_warnings(action="ignore"):
-            model.fit(np.hstack(list(p[:, rows])), y[rows])
-        # A class that it never saw gets half a row's worth, and not an endless log loss.
-        q = np.full(outputs.shape[1:], 0.5 / len(y))
-        q[:, model.classes_] = model.predict_proba(np.hstack(list(outputs)))
-        return q / q.sum(axis=1, keepdims=True)
-
-    def loss(penalty: float) -> float:
-        folds = ((predict(a, penalty, p[:, b]), y[b]) for a, b in KFold(3).split(y))
-        return sum(row_losses(*fold, metric).sum() for fold in folds)
-
-    return predict(slice(None), min([3, 0.3, 0.03], key=loss), new)
 
 
 def plain_pool(p: Floats, y: Indices, new: Floats, fitted: bool = True) -> Floats:

@@ -1,6 +1,6 @@
-"""The data sets on which the benchmarks report. None had a part in choosing any default."""
+"""The data sets that test the NC classifier's defaults. None helped to choose them."""
 
-from linfuse.protocols.census import UNTOUCHED_SETS
+from linfuse.protocols.census import LARGER_SETS
+from linfuse.suite.ensembles import HELD_OUT_SETS
 
-_FIRST_NINE = "australian letter magic mammographic nursery page-blocks pima wdbc yeast"
-SETS = _FIRST_NINE.split() + UNTOUCHED_SETS
+SETS = [name for name in HELD_OUT_SETS if name not in LARGER_SETS]

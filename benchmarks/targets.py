@@ -1,6 +1,7 @@
 """Set the other benchmarks' records against the targets that were fixed for them."""
 
 import pandas as pd
+from scipy.stats import gmean
 
 from benchmarks.record import MEASUREMENTS
 
@@ -9,12 +10,24 @@ def record(name: str, keys: int = 3) -> pd.DataFrame:
     return pd.read_csv(MEASUREMENTS / f"{name}.csv", index_col=list(range(keys)))
 
 
-def on_lines(ratios: pd.Series, limit: float, spare: int = 0) -> tuple[str, bool]:
-    """Say how many lines keep to a limit, and whether all do but for `spare`."""
+def on_lines(ratios: pd.Series, limit: float) -> tuple[str, bool]:
+    """Say how many lines keep to a limit, and whether all do."""
     within = int((ratios <= limit).sum())
     loss, members, rows = ratios.idxmax()
     worst = f"{ratios.max():.3f} times, in {loss} for {members} members with {rows} rows"
-    return f"{within} of {len(ratios)} lines; at worst {worst}", len(ratios) - within <= spare
+    return f"{within} of {len(ratios)} lines; at worst {worst}", within == len(ratios)
+
+
+def against_peers(quality: pd.DataFrame) -> tuple[str, bool]:
+    """Judge the advice against plain weights and AutoGluon, on each line and overall."""
+    peers = quality[["Plain weights", "AutoGluon"]]
+    by_line, on_every_line = on_lines(quality.Advice / peers.min(axis=1), 1.01)
+    overall = peers.rdiv(quality.Advice, axis=0).apply(gmean)
+    text = (
+        f"{by_line}; overall {overall['Plain weights']:.3f} times the loss of plain weights, "
+        f"and {overall['AutoGluon']:.3f} times AutoGluon's"
+    )
+    return text, on_every_line and bool((overall < 1).all())
 
 
 def targets() -> pd.DataFrame:
@@ -22,12 +35,8 @@ def targets() -> pd.DataFrame:
     nc = record("nc-defaults", keys=1).Ratio
     mean, by_set = nc.iloc[-1], nc.iloc[:-1]
     found = {
-        "The advice is within 1.5% of plain weights on every line": on_lines(
-            quality.Advice / quality["Plain weights"], 1.015
-        ),
-        "It is within 1% of AutoGluon on all lines but one": on_lines(
-            quality.Advice / quality.AutoGluon, 1.01, spare=1
-        ),
+        "The advice is within 1% of the better of plain weights and AutoGluon on every line of "
+        "the benchmark, and ahead of both overall": against_peers(quality),
         "With 1000 labelled rows, three members are within 2% of all": on_lines(
             fewer["Advice for three"], 1.02
         ),

@@ -1,114 +1,95 @@
 """The held-out loss of following the advice, on data with no part in its design."""
 
-import warnings
-from itertools import product
-from typing import Any
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
-from sklearn.model_selection import train_test_split
-from sklearn.preprocessing import StandardScaler
 
-from benchmarks.peers import autogluon_few, autogluon_weights, plain_pool, stacked
+from benchmarks.peers import autogluon_few, autogluon_weights, plain_pool
 from benchmarks.record import save
-from benchmarks.sets import SETS
-from linfuse import compare, datasets
+from linfuse import benchmark
 from linfuse._checks import Floats, Indices
-from linfuse.fusion.metrics import METRICS, row_losses, weighted_average
-from linfuse.protocols.census import strong
-from linfuse.protocols.members import mixed_members
+from linfuse.fusion.evaluation import evaluate_methods
+from linfuse.fusion.metrics import METRICS, weighted_average
+from linfuse.suite.ensembles import HELD_OUT_SETS, HELD_OUT_TASKS
 
-TEXTS = ["subjectivity", "products", "questions"]
-SIZES, SPLITS, LEAST_TEST, MOST_ROWS = (50, 200, 1000), 2, 100, 4000
-DRAWS = {50: 4, 200: 2, 1000: 1}
 FEW_MEMBERS = 3
+LINE = ["Loss", "Members", "Rows"]
+TITLES = {
+    "simple average": "Average",
+    "compare's advice": "Advice",
+    "plain weights": "Plain weights",
+    "AutoGluon": "AutoGluon",
+    "stacking": "Stacking",
+    "plain pool": "Plain pool",
+    "geometric mean": "Geometric mean",
+    "best member": "Best member",
+}
 
 
-def predictions(kind: str, name: str, seed: int) -> tuple[Floats, Indices]:
-    if kind == "pretrained":
-        pool, _, model = name.partition(" ")
-        members, y = datasets.pretrained(pool)
-        return np.array([p for member, p in members.items() if member.startswith(model)]), y
-    X, y = datasets.load(name)
-    y = np.unique(y, return_inverse=True)[1]
-    X_train, X, y_train, y = train_test_split(
-        X, y, train_size=min(len(y) // 4, 1000), stratify=y, random_state=seed
-    )
-    scaler = StandardScaler().fit(X_train)
-    X_train, X = scaler.transform(X_train), scaler.transform(X[:MOST_ROWS])
-    models = mixed_members(seed).values() if kind == "mixed" else strong(seed).values()
-    return np.array([m.fit(X_train, y_train).predict_proba(X) for m in models]), y[:MOST_ROWS]
+def autogluon(validation: Floats, y: Indices, test: Floats, metric: str) -> Floats:
+    return weighted_average(test, autogluon_weights(validation, y, metric))
 
 
-def contest(p: Floats, y: Indices, new: Floats, metric: str) -> dict[str, Floats]:
-    advice = compare(p, y, metric=metric)
-    return {
-        "Average": new.mean(axis=0),
-        "Advice": advice.predict_proba(new),
-        "Plain weights": weighted_average(new, advice.weights),
-        "AutoGluon": weighted_average(new, autogluon_weights(p, y, metric)),
-        "Stacking": stacked(p, y, new, metric),
-        "Plain pool": plain_pool(p, y, new),
-        "Geometric mean": plain_pool(p, y, new, fitted=False),
-        "Best member": advice.predict_proba(new, use="best member"),
+def autogluon_for_three(validation: Floats, y: Indices, test: Floats, metric: str) -> Floats:
+    return weighted_average(test, autogluon_few(validation, y, metric, FEW_MEMBERS))
+
+
+def advice_for_three(validation: Floats, y: Indices, test: Floats, metric: str) -> Floats:
+    return evaluate_methods(validation, y, metric, max_members=FEW_MEMBERS).advice.apply(test)
+
+
+def with_all_members(metric: str) -> pd.DataFrame:
+    peers = {
+        "AutoGluon": partial(autogluon, metric=metric),
+        "plain pool": plain_pool,
+        "geometric mean": partial(plain_pool, fitted=False),
     }
+    return benchmark(peers, metric=metric).scores
 
 
-def fewer_members(p: Floats, y: Indices, new: Floats, metric: str) -> dict[str, Floats]:
-    advice = compare(p, y, metric=metric, max_members=FEW_MEMBERS)
-    return {
-        "Advice for three": advice.predict_proba(new),
-        "AutoGluon cut at three": weighted_average(
-            new, autogluon_few(p, y, metric, FEW_MEMBERS)
-        ),
+def with_three_members(metric: str) -> pd.DataFrame:
+    combiners = {
+        "Advice for three": partial(advice_for_three, metric=metric),
+        "AutoGluon cut at three": partial(autogluon_for_three, metric=metric),
     }
+    # Fashion has only three members to begin with.
+    names = [name for name in (*HELD_OUT_SETS, *HELD_OUT_TASKS) if name != "fashion"]
+    return benchmark(combiners, metric=metric, data_sets=names, rows=[1000]).scores
 
 
-def run(kind: str, name: str, seed: int) -> list[dict[str, Any]]:
-    warnings.simplefilter("ignore")
-    (p, y), rng, lines = predictions(kind, name, seed), np.random.default_rng(seed), []
-    for size in (n for n in SIZES if n + LEAST_TEST <= len(y) for _ in range(DRAWS[n])):
-        fit, test = np.split(rng.permutation(len(y)), [size])
-        for metric in ("error", "log_loss"):
-            outputs = contest(p[:, fit], y[fit], p[:, test], metric)
-            if size == max(SIZES) and len(p) > FEW_MEMBERS:
-                outputs |= fewer_members(p[:, fit], y[fit], p[:, test], metric)
-            line = {"Loss": METRICS[metric], "Members": kind, "Rows": size, "Data": name}
-            # One more mistake for every method, since on some sets a method makes none.
-            totals = {m: row_losses(q, y[test], metric).sum() + 1 for m, q in outputs.items()}
-            lines.append(line | totals)
-    return lines
+def total_losses(scores_for: Callable[[str], pd.DataFrame]) -> pd.DataFrame:
+    """Return each method's loss summed over the test rows, for error and for log loss."""
+    scores = pd.concat(scores_for(m).assign(Loss=METRICS[m]) for m in ("error", "log_loss"))
+    scores = scores.rename(columns={"kind": "Members", "rows": "Rows", "ensemble": "Data"})
+    scores["total"] = scores.loss * scores.test_rows
+    return scores.pivot_table("total", [*LINE, "Data", "test_rows"], "method")
+
+
+def relative(totals: pd.DataFrame, to: str) -> pd.DataFrame:
+    """Divide by one method, after adding one mistake to each, since a method may make none."""
+    return (totals.drop(columns=to) + 1).div(totals[to] + 1, axis=0).droplevel("test_rows")
 
 
 def geometric_mean(ratios: pd.DataFrame) -> pd.DataFrame:
-    return np.exp(np.log(ratios).groupby(["Loss", "Members", "Rows"]).mean())
+    means = np.exp(np.log(ratios).groupby(LINE).mean()).round(3)
+    return means.assign(Ensembles=ratios.groupby(LINE).size())
 
 
 if __name__ == "__main__":
-    pools = [f"{task}-probes" for task in [*TEXTS, "fashion"]]
-    pools += [f"{t}-prompts{m}" for t in TEXTS for m in ("", " gpt2", " smollm2", " flan-t5")]
-    jobs = [*product(["mixed", "strong"], SETS), *product(["pretrained"], pools)]
-    runs = Parallel(-1, verbose=5)(
-        delayed(run)(*job, seed) for job in jobs for seed in range(SPLITS)
-    )
-    cell = ["Loss", "Members", "Rows"]
-    losses = (
-        pd.DataFrame([line for lines in runs for line in lines]).groupby([*cell, "Data"]).mean()
-    )
-    of_three = losses.filter(like="three").dropna()
-    fewer = geometric_mean(of_three.div(losses.Advice[of_three.index], axis=0))
-    fewer["Data sets"] = of_three.groupby(cell).size()
+    peers = "scikit-learn autogluon.core"
+    totals = total_losses(with_all_members)[list(TITLES)].rename(columns=TITLES)
+    ratios = relative(totals, to="Average")
+    save("weights-quality", geometric_mean(ratios).reset_index(), peers)
 
-    losses = losses.drop(columns=of_three.columns)
-    ratios = losses.div(losses.pop("Average"), axis=0)
-    worst = ratios.groupby(cell).max()
-    worst.insert(1, "Its worst set", ratios.Advice.groupby(cell).idxmax().str[-1])
-    tables = {
-        "quality": geometric_mean(ratios),
-        "worst": worst,
-        "by-set": ratios,
-        "fewer": fewer,
-    }
-    for name, table in tables.items():
-        save(f"weights-{name}", table.round(3).reset_index(), "scikit-learn autogluon.core")
+    worst = ratios.groupby(LINE).max().round(3)
+    worst.insert(1, "Its worst set", ratios.Advice.groupby(LINE).idxmax().str[-1])
+    save("weights-worst", worst.reset_index(), peers)
+
+    change = (totals.Advice - totals.Average) / totals.index.get_level_values("test_rows")
+    by_set = ratios.round(3).assign(**{"Advice minus average": change.round(5).to_numpy()})
+    save("weights-by-set", by_set.reset_index(), peers)
+
+    of_three = relative(total_losses(with_three_members), to="compare's advice")
+    save("weights-fewer", geometric_mean(of_three.filter(like="three")).reset_index(), peers)

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from linfuse.fusion.weights import fit_weights
     from linfuse.nc.estimator import NegativeCorrelationClassifier
     from linfuse.nc.path import gamma_path
+    from linfuse.suite.benchmarking import benchmark
     from linfuse.theory.combiner import (
         added_error,
         optimal_weights,
@@ -23,6 +24,7 @@ __all__ = [
     "NegativeCorrelationClassifier",
     "WeightedAverageClassifier",
     "added_error",
+    "benchmark",
     "compare",
     "explain",
     "fit_weights",
@@ -38,6 +40,7 @@ _MODULES = {
     "NegativeCorrelationClassifier": "nc.estimator",
     "WeightedAverageClassifier": "fusion.estimator",
     "added_error": "theory.combiner",
+    "benchmark": "suite.benchmarking",
     "compare": "fusion.comparison",
     "explain": "fusion.explanation",
     "fit_weights": "fusion.weights",
