@@ -1,4 +1,4 @@
-"""The peers: AutoGluon's greedy weights, called as it calls them, and a plain log-linear pool."""
+"""The peers: AutoGluon's greedy weights, and a plain log-linear pool."""
 
 from typing import Any
 

@@ -50,7 +50,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        chapter: ["5", "5a", "5b", "5c", "7", "9", "9a", "9b", "9c", "9d", "9e", "10", "11", "11a", "12a", "12b"]
+        chapter: ["5", "5a", "5b", "5c", "7", "9", "9a", "9b", "9c", "9d", "9e", "10", "11", "11a", "11b", "12a", "12b"]
     steps:
       - uses: actions/checkout@v6
       - uses: actions/setup-python@v6

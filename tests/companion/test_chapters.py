@@ -144,7 +144,7 @@ def test_each_planted_fault_fits_the_source_and_is_on_the_page():
 def test_the_store_is_small_and_holds_just_what_its_index_lists():
     files = list((root() / "runs").iterdir())
     assert {path.name for path in files} == {"index.json", *(f"{n}.npz" for n in read_index())}
-    assert sum(path.stat().st_size for path in files) <= 25e6
+    assert sum(path.stat().st_size for path in files) <= 30e6
 
 
 def test_the_weekly_run_trains_every_chapter_that_has_jobs():
