@@ -13,6 +13,7 @@ from linfuse._checks import Floats, Indices
 from linfuse.fusion.evaluation import evaluate_methods
 from linfuse.fusion.metrics import METRICS, weighted_average
 from linfuse.suite.ensembles import HELD_OUT_SETS, HELD_OUT_TASKS
+from linfuse.suite.scoring import Combiner
 
 FEW_MEMBERS = 3
 LINE = ["Loss", "Members", "Rows"]
@@ -41,7 +42,7 @@ def advice_for_three(validation: Floats, y: Indices, test: Floats, metric: str) 
 
 
 def with_all_members(metric: str) -> pd.DataFrame:
-    peers = {
+    peers: dict[str, Combiner] = {
         "AutoGluon": partial(autogluon, metric=metric),
         "plain pool": plain_pool,
         "geometric mean": partial(plain_pool, fitted=False),
