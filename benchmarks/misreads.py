@@ -17,9 +17,9 @@ from joblib import Parallel, delayed
 from benchmarks.disguises import Draw, Files
 from benchmarks.record import save
 from linfuse.cli.arguments import parser
-from linfuse.cli.predictions import layout_of
-from linfuse.reading.layout import request_for_new_rows
-from linfuse.reading.pipeline import Predictions, read_labelled, read_new
+from linfuse.cli.predictions import options_of
+from linfuse.reading.pipeline import read_predictions
+from linfuse.reading.predictions import Predictions
 
 # The seeds below these were used to mend the reader.
 SEEDS = range(100_000, 105_000)
@@ -34,10 +34,10 @@ Reader = Callable[[Sequence[str]], Predictions]
 
 
 def is_true(found: Predictions, files: Files) -> bool:
-    truth = files.truth
-    if files.unreadable or sorted(found.classes) != sorted(truth.classes):
+    truth, classes = files.truth, found.description.classes
+    if files.unreadable or sorted(classes) != sorted(truth.classes):
         return False
-    order = [found.classes.index(name) for name in truth.classes]
+    order = [classes.index(name) for name in truth.classes]
     p = found.probabilities[:, :, order]
     if p.shape != truth.p.shape or not np.allclose(p, truth.p, atol=1e-6):
         return False
@@ -74,13 +74,12 @@ def try_draw(seed: int) -> list[dict[str, object]]:
 
     def labelled(options: Sequence[str]) -> Predictions:
         args = PARSER.parse_args(["compare", "-", *options])
-        return read_labelled(old.paths, layout_of(args), args.labels)
+        return read_predictions(old.paths, args.labels, options_of(args))
 
     def unlabelled(options: Sequence[str]) -> Predictions:
-        assert saved and saved.layout
-        given = layout_of(PARSER.parse_args(["blend", "-", "-", "-o", "-", *options]))
-        request = request_for_new_rows(saved.layout, given, saved.classes, saved.readings)
-        return read_new(new.paths, request)
+        assert saved
+        given = options_of(PARSER.parse_args(["blend", "-", "-", "-o", "-", *options]))
+        return read_predictions(new.paths, None, given, fitted=saved.description)
 
     with TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
         old = draw.write(Path(folder), labelled=True)

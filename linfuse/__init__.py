@@ -4,13 +4,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from linfuse.fusion.comparison import compare
-    from linfuse.fusion.estimator import WeightedAverageClassifier
-    from linfuse.fusion.explanation import explain
-    from linfuse.fusion.saved import load
-    from linfuse.fusion.weights import fit_weights
+    from linfuse.estimator.classifier import WeightedAverageClassifier
     from linfuse.nc.estimator import NegativeCorrelationClassifier
     from linfuse.nc.path import gamma_path
+    from linfuse.results.comparison import compare
+    from linfuse.results.explanation import explain
+    from linfuse.results.saved import load
+    from linfuse.results.weights import fit_weights
     from linfuse.suite.benchmarking import benchmark
     from linfuse.theory.combiner import (
         added_error,
@@ -38,14 +38,14 @@ __all__ = [
 # Each name's module loads when the name is first used, as the libraries take seconds.
 _MODULES = {
     "NegativeCorrelationClassifier": "nc.estimator",
-    "WeightedAverageClassifier": "fusion.estimator",
+    "WeightedAverageClassifier": "estimator.classifier",
     "added_error": "theory.combiner",
     "benchmark": "suite.benchmarking",
-    "compare": "fusion.comparison",
-    "explain": "fusion.explanation",
-    "fit_weights": "fusion.weights",
+    "compare": "results.comparison",
+    "explain": "results.explanation",
+    "fit_weights": "results.weights",
     "gamma_path": "nc.path",
-    "load": "fusion.saved",
+    "load": "results.saved",
     "optimal_weights": "theory.combiner",
     "weighting_gain": "theory.combiner",
     "worst_case_gain": "theory.combiner",

@@ -1,6 +1,6 @@
 """Argument checks whose errors name the argument."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from numbers import Integral
 
 import numpy as np
@@ -14,23 +14,14 @@ Indices = NDArray[np.intp]
 class InputError(ValueError):
     """A fault in the user's tables. `fixes` are options, of which one would mend it."""
 
-    fixes: Sequence[Sequence[str]] = ()
+    def __init__(self, message: str, fixes: Iterable[Sequence[str]] = ()) -> None:
+        super().__init__(message)
+        self.fixes = [list(fix) for fix in fixes]
 
 
 def sum_tolerance(n_classes: int) -> float:
     """Return how far from one a row may sum: what rounding to two decimals can explain."""
     return min(0.005 * n_classes, 0.05) + 1e-6
-
-
-def as_floats(probabilities: ArrayLike) -> Floats:
-    """Return them as an array. Probabilities that are floats already are not copied."""
-    try:
-        p = np.asarray(probabilities)
-        return p if p.dtype.kind == "f" else p.astype(float)
-    except (TypeError, ValueError) as error:
-        raise ValueError(
-            "probabilities must hold numbers, one shape for all members."
-        ) from error
 
 
 def finite_array(value: ArrayLike, name: str, ndim: int | None = None) -> Floats:

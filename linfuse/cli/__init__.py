@@ -3,7 +3,6 @@
 import argparse
 import io
 import os
-import shlex
 import sys
 import warnings
 from collections.abc import Sequence
@@ -37,8 +36,10 @@ def main(argv: Sequence[str] | None = None) -> int:
             return 1
         except (ValueError, OSError) as error:
             say(f"error: {error}")
-            for at, fix in enumerate(getattr(error, "fixes", ())):
-                say(f"{'or' if at else 'Try'}: {shlex.join(['linfuse', *words, *fix])}")
+            if getattr(error, "fixes", None):
+                from linfuse.cli.suggestions import suggest
+
+                suggest(words, error)
             return 2
         except KeyboardInterrupt:
             return 130

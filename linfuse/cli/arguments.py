@@ -54,13 +54,15 @@ def _add_compare(sub: argparse.ArgumentParser) -> None:
         metavar="SHARE",
         help="least useful relative gain (default: 0.05)",
     )
-    add("--explain", action="store_true", help="first say who is weak, shouts or repeats")
+    add("--explain", action="store_true", help="say which members are weak, alike or biased")
+    add("--details", action="store_true", help="add every method's score and the parameters")
+    add("--seed", type=int, default=0, help="seeds the folds (default: 0)")
     add("--max-members", type=int, metavar="K", help="keep at most so many members")
     _add_class_shares(sub)
-    add("--json", action="store_true", help="print JSON instead of a table")
+    add("--json", action="store_true", help="print JSON instead of text")
     add("--save", type=Path, metavar="W.json", help="save the weights for `blend`")
     add("--plot", type=Path, metavar="P.png", help="save a plot (PNG, SVG or PDF)")
-    _add_layout_options(sub)
+    _add_reading_options(sub)
 
 
 def _add_blend(sub: argparse.ArgumentParser) -> None:
@@ -85,7 +87,7 @@ def _add_blend(sub: argparse.ArgumentParser) -> None:
         help="a method in place of the recommended one, such as weighted-average",
     )
     _add_class_shares(sub)
-    _add_layout_options(sub)
+    _add_reading_options(sub)
 
 
 def _add_build(sub: argparse.ArgumentParser) -> None:
@@ -126,7 +128,7 @@ def _add_class_shares(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def _add_layout_options(parser: argparse.ArgumentParser) -> None:
+def _add_reading_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("how to read the files").add_argument
     add(
         "--id",
@@ -162,13 +164,21 @@ def _add_layout_options(parser: argparse.ArgumentParser) -> None:
         action=argparse.BooleanOptionalAction,
         help="whether a first row of numbers names the columns",
     )
-    add("--probabilities", action="store_true", help="they are, whatever scale was saved")
-    add("--normalize", action="store_true", help="divide each row by its sum")
+    add(
+        "--probabilities",
+        action="store_true",
+        help="new rows hold probabilities, whatever scale was saved",
+    )
+    add(
+        "--normalize",
+        action="store_true",
+        help="divide each row by its sum; a lone score is out of 100",
+    )
     add("--logits", action="store_true", help="the numbers are logits, not probabilities")
     add(
         "--logits-in",
         metavar="MEMBER",
         action="append",
         default=[],
-        help="only its are (repeatable)",
+        help="only this member holds logits (repeatable)",
     )

@@ -4,125 +4,167 @@ import argparse
 import io
 import json
 import sys
-import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import asdict, fields
-from glob import glob
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
+from linfuse._checks import InputError
 from linfuse._writing import write_whole
 from linfuse.cli.arguments import say
-from linfuse.fusion.comparison import Comparison, compare
-from linfuse.fusion.display import describe
-from linfuse.fusion.explanation import Explanation, explain
+from linfuse.cli.output_files import as_bytes, check_outputs
+from linfuse.cli.output_table import output_table
+from linfuse.display import report
+from linfuse.display.advice import assumed_shares
 from linfuse.fusion.metrics import check_metric
-from linfuse.fusion.saved import check_name, load
-from linfuse.fusion.shares import parse_shares, stated_shares
-from linfuse.fusion.wording import assumed_shares
-from linfuse.reading.blend_table import Wanted, blend_table
-from linfuse.reading.layout import Layout
-from linfuse.reading.pipeline import Predictions, read_labelled, read_new
-from linfuse.reading.writing import as_bytes, check_outputs
+from linfuse.fusion.shares import stated_shares
+from linfuse.reading.files import expanded
+from linfuse.reading.layout import Options
+from linfuse.reading.pipeline import read_predictions
+from linfuse.reading.predictions import Predictions
+from linfuse.results.comparison import Comparison, compare_predictions
+from linfuse.results.explanation import Explanation, explain_predictions
+from linfuse.results.inputs import warn_about
+from linfuse.results.saved import check_name, load
+
+_CLASSES_IN_A_NOTE = 10
+_NEXT_STEPS = "Add --save weights.json to keep this for `linfuse blend`, or --details for more."
+
+
+def read_for(args: argparse.Namespace) -> object:
+    """Read a command's files, and so raise any refusal that the command would."""
+    return labelled_files(args) if args.command == "compare" else blended_files(args)
+
+
+def labelled_files(args: argparse.Namespace) -> Predictions:
+    """Return the predictions that `compare` is given."""
+    verbose = sys.stderr.isatty()
+    found = read_predictions(args.files, args.labels, options_of(args), verbose=verbose)
+    if len(found.description.members) < 2:
+        problem = "Give at least two members: a file each, or one file and --wide."
+        raise InputError(problem, [("--wide",)])
+    return found
 
 
 def compare_files(args: argparse.Namespace) -> None:
     if args.plot and args.plot.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise ValueError(f"{args.plot}: the plot must end in .png, .svg or .pdf.")
-    files, layout, verbose = _expanded(args.files), layout_of(args), sys.stderr.isatty()
-    metric, shares = check_metric(args.metric), _shares(args)
-    inputs = [*files, *filter(None, [args.labels])]
-    if args.save:
-        check_name(args.save, inputs)
-    check_outputs([args.save, args.plot], inputs)
-    found = read_labelled(files, layout, args.labels, verbose)
+    check_metric(args.metric)
+    found = labelled_files(args)
     for note in found.notes:
         say(f"note: {note}")
-    if len(found.names) < 2:
-        raise ValueError("Give at least two members: a file each, or one file and --wide.")
-    result = compare(
+    warnings = warn_about(found)
+    result = compare_predictions(
         found,
-        metric=metric,
-        worthwhile=args.worthwhile,
+        warnings,
+        metric=args.metric,
         max_members=args.max_members,
-        class_shares=shares,
-        verbose=verbose,
+        class_shares=args.class_shares,
+        worthwhile=args.worthwhile,
+        seed=args.seed,
+        verbose=sys.stderr.isatty(),
     )
-    # `compare` has given the same warnings.
-    with warnings.catch_warnings(action="ignore"):
-        explanation = explain(found) if args.explain else None
-    contents = {}
+    explanation = None
+    if args.explain:
+        explanation = explain_predictions(
+            found, warnings, args.metric, args.class_shares, args.seed
+        )
+
+    # The answer comes first, so that a file which cannot be written does not cost it.
+    if args.json:
+        print(json.dumps(_as_json(result, explanation, found), indent=2))
+    else:
+        print(_as_text(result, explanation, args))
+    _save(result, args)
+
+
+def _as_text(
+    result: Comparison, explanation: Explanation | None, args: argparse.Namespace
+) -> str:
+    sections = report.comparison_summary(result, explanation)
+    if args.details:
+        sections += report.comparison_details(result)
+        sections += report.explanation_details(explanation) if explanation else []
+    text = report.as_text(sections)
+    if args.save or args.details:
+        return text
+    return f"{text}\n{_NEXT_STEPS}"
+
+
+def _save(result: Comparison, args: argparse.Namespace) -> None:
+    inputs, contents = [*expanded(args.files), *filter(None, [args.labels])], {}
+    check_outputs([args.save, args.plot], inputs)
+    if args.save:
+        check_name(args.save, inputs)
+        contents[args.save] = result.blend.to_json().encode()
     if args.plot:
         picture = io.BytesIO()
         result.plot().savefig(picture, format=args.plot.suffix[1:], dpi=150)
         contents[args.plot] = picture.getvalue()
-    if args.save:
-        contents[args.save] = result.blend.to_json().encode()
     _write(contents)
-    if args.json:
-        print(json.dumps(_report(result, explanation, found), indent=2))
-    else:
-        print(*filter(None, [explanation, result]), sep="\n\n")
 
 
-def _report(
+def _as_json(
     result: Comparison, explanation: Explanation | None, found: Predictions
 ) -> dict[str, Any]:
     """Return what `compare --json` prints."""
-    report = {
+    printed = {
         "format": 1,
         "recommendation": result.recommendation,
+        "kept": result.kept,
         "gains": result.gains.to_dict("index"),
         "parameters": asdict(result.blend.recipe("recommended")),
         "verdict": result.verdict,
         "sentence": result.sentence,
         "warnings": result.warnings,
         "notes": found.notes,
-        "reading": {name: asdict(reading) for name, reading in found.readings.items()},
+        "reading": {name: asdict(reading) for name, reading in result.blend.readings.items()},
         "metric": result.metric,
         "gain": result.gain,
         "interval": result.interval,
         "weights": result.blend.weights,
         "rows": found.probabilities.shape[1],
-        "classes": found.classes,
+        "classes": result.blend.classes,
         "class_shares": result.blend.class_shares,
         "table": result.table.to_dict("index"),
         "members": result.members.to_dict("index"),
     }
     if result.sizes is not None:
-        report["kept"], report["smallest"] = result.blend.kept, result.smallest
-        report["sizes"] = result.sizes.to_dict("index")
+        printed |= {"smallest": result.smallest, "sizes": result.sizes.to_dict("index")}
     if explanation:
-        report["explanation"] = {
+        printed["explanation"] = {
             "sentences": explanation.sentences,
             "fits": explanation.fits,
             "miss": explanation.miss,
             "noise": explanation.noise,
             "members": explanation.members.to_dict("index"),
         }
-    return report
+    return printed
+
+
+def blended_files(args: argparse.Namespace) -> tuple[pd.DataFrame, list[str]]:
+    """Return the table that `blend` is to write, and its notes."""
+    saved, shares = load(args.weights), args.class_shares
+    saved.recipe(args.use, shares)  # A wrong option is refused before the files are read.
+    fitted, verbose = saved.description(), sys.stderr.isatty()
+    found = read_predictions(args.files, None, options_of(args), fitted=fitted, verbose=verbose)
+    table, on_table = output_table(saved.combine(found, args.use, shares), found, fitted, args)
+
+    stated = stated_shares(shares, saved.classes, None).tolist() if shares else None
+    on_method = (
+        f'The method is "{saved.method(args.use)}". {assumed_shares(saved, args.use, stated)}'
+    )
+    on_files = report.describe(found.description.readings, _CLASSES_IN_A_NOTE)
+    return table, [*on_files, *found.notes, on_method.strip(), *on_table]
 
 
 def blend_files(args: argparse.Namespace) -> None:
-    files, output = _expanded(args.files), None if str(args.output) == "-" else args.output
-    check_outputs([output], [args.weights, *files])
-    saved, layout = load(args.weights), layout_of(args)
-    shares = _shares(args)
-    recipe = saved.recipe(args.use, shares)
-    found = read_new(files, saved.request(layout), sys.stderr.isatty())
-    wanted = Wanted(
-        submit=args.submit,
-        decision=args.decision,
-        bare=args.output.suffix.lower() == ".npy",
-        positive=layout.positive or saved.options.get("positive"),
-        label_column=saved.label_column or saved.options.get("label_column"),
-    )
-    blended = saved.combine(recipe, found.probabilities, found.names)
-    table, written = blend_table(blended, found, wanted)
+    output = None if str(args.output) == "-" else args.output
+    check_outputs([output], [args.weights, *expanded(args.files)])
+    table, notes = blended_files(args)
     contents = as_bytes(table, str(args.output), args.verbatim)
-    stated = stated_shares(shares, saved.classes, None).tolist() if shares else None
-    method = f"This is the {saved.method(args.use)}. {assumed_shares(saved, args.use, stated)}"
-    notes = [*describe(found.readings), *found.notes, method.strip(), *written]
     for note in notes:
         say(f"note: {note}")
     if output:
@@ -133,24 +175,16 @@ def blend_files(args: argparse.Namespace) -> None:
 
 
 def _write(contents: Mapping[Path, bytes]) -> None:
+    try:
+        kept = write_whole(contents, keep=True)
+    except OSError as error:
+        names = " and ".join(map(str, contents))
+        raise OSError(f"{names} could not be written: {error.strerror or error}.") from error
     # A forgotten name turns the first input into the output, and nothing can tell that it did.
-    for path, copy in write_whole(contents, keep=True).items():
+    for path, copy in kept.items():
         say(f"note: {path} existed. What it held is kept as {copy}")
 
 
-def _expanded(paths: Sequence[Path]) -> list[Path]:
-    """Expand the patterns that a Windows shell passes on as they are."""
-    matches = (
-        [path] if path.exists() else sorted(map(Path, glob(str(path)))) or [path]
-        for path in paths
-    )
-    return [path for found in matches for path in found]
-
-
-def layout_of(args: argparse.Namespace) -> Layout:
-    """Return what the options say about the files."""
-    return Layout.of({field.name: getattr(args, field.name) for field in fields(Layout)})
-
-
-def _shares(args: argparse.Namespace) -> dict[str, float] | None:
-    return None if args.class_shares is None else parse_shares(args.class_shares)
+def options_of(args: argparse.Namespace) -> Options:
+    """Return what the command's options say about the files."""
+    return Options.of({field.name: getattr(args, field.name) for field in fields(Options)})

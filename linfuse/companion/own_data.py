@@ -1,7 +1,7 @@
 """A reader's CSV file, as features and labels for an experiment."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -61,6 +61,7 @@ class Examples:
 def read_examples(path: str, label: str = "", keep: Collection[str] = ()) -> Examples:
     """Read a file, and leave out what would flatter a model, except the columns to `keep`."""
     table = open_table(Path(path), as_text=True)
+    table = replace(table, cells=table.cells[list(table.free)])  # A saved index is no feature.
     if not _LEAST_ROWS <= len(table.cells) <= _MOST_ROWS:
         limits = f"from {_LEAST_ROWS} to {_MOST_ROWS:,} rows"
         raise table.fault(f"an experiment takes {limits}, and there are {len(table.cells):,}.")

@@ -82,12 +82,6 @@ def measure_biases(p: Floats, y: Indices, share: Floats) -> Floats:
     )
 
 
-def measure_tilts(p: Floats, y: Indices, share: Floats) -> Floats:
-    """Return how much more often each member chooses each class than it occurs."""
-    chosen = [np.bincount(member.argmax(axis=1), share, p.shape[2]) for member in p]
-    return np.array(chosen, dtype=float) - np.bincount(y, share, p.shape[2])
-
-
 def measure_disagreement(p: Floats, share: Floats) -> Floats:
     """Return the share of the rows on which each two members choose different classes."""
     choices = p.argmax(axis=2)

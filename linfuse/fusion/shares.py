@@ -16,8 +16,7 @@ def labelled_shares(y: Indices, importance: Floats, n_classes: int, metric: str)
     return totals / totals.sum()
 
 
-def parse_shares(text: str) -> dict[str, float]:
-    """Return the shares that a text such as "cat=0.9,dog=0.1" gives."""
+def _parsed(text: str) -> dict[str, float]:
     pairs = [item.rpartition("=") for item in text.split(",")]
     try:
         return {name.strip(): float(share) for name, _, share in pairs}
@@ -26,10 +25,11 @@ def parse_shares(text: str) -> dict[str, float]:
 
 
 def stated_shares(stated: Any, classes: Sequence[str], labels: Sequence[Any] | None) -> Floats:
-    """Return a dict by class, or a list in their order, as shares that sum to one.
+    """Return a dict, a list or a text such as "cat=9,dog=1" as shares that sum to one.
 
     A class may go by its name, or by its label if the `labels` are not text.
     """
+    stated = _parsed(stated) if isinstance(stated, str) else stated
     if isinstance(stated, Mapping) or hasattr(stated, "to_dict"):
         names = dict(zip(labels or (), classes))
         by_name = {names.get(key, str(key)): share for key, share in stated.items()}

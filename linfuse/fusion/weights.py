@@ -2,19 +2,14 @@
 
 import warnings
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy.linalg.blas import dgemm
 from scipy.optimize import Bounds, LinearConstraint, minimize
 from scipy.special import expit
 
-from linfuse._checks import Floats, Indices, row_weights
-from linfuse.fusion.inputs import check_predictions
-from linfuse.fusion.metrics import LEAST_PROBABILITY, balanced, check_metric, weighted_average
-from linfuse.reading.layout import Request
-from linfuse.reading.objects import gather
+from linfuse._checks import Floats, Indices
+from linfuse.fusion.metrics import LEAST_PROBABILITY, balanced, weighted_average
 from linfuse.theory.simplex import minimize_quadratic
 
 # Chosen on the bundled and on synthetic data, never on the sets that the benchmark reports.
@@ -34,52 +29,6 @@ _TETHER = 1e-3
 
 # Gives a loss and its gradient, at some weights.
 Objective = Callable[[Floats], tuple[float, Floats]]
-
-
-def fit_weights(
-    probabilities: Any,
-    y: ArrayLike,
-    *,
-    metric: str = "error",
-    sample_weight: ArrayLike | None = None,
-) -> Floats:
-    """Return weights for averaging classifiers: non-negative and summing to one.
-
-    The fewer the rows, the nearer the weights stay to equal. To learn whether they beat
-    the simple average, use `compare`.
-
-    Parameters
-    ----------
-    probabilities : array-like of shape (members, rows, classes), or dict
-        Predictions on rows that the members were not trained on. A member may be an
-        array, a DataFrame whose columns name the classes, or for two classes a lone score.
-        That is the probability of the class that a Series' name gives, or else of the
-        later class in sorted order. Rows with a pandas index are aligned by it.
-    y : array-like of shape (rows,)
-        Each row's true class: its name, or its column. Some classes may be absent. The
-        columns of a plain array are the names in sorted order, as in scikit-learn, except
-        that whole numbers which can be columns are taken as columns.
-    metric : {"error", "brier", "log_loss", "balanced_error", "auc"}, default="error"
-        What the weights should minimise. scikit-learn's names, such as "accuracy", work too.
-    sample_weight : array-like of shape (rows,), optional
-        The importance of each row. Only the ratios matter.
-
-    Returns
-    -------
-    ndarray of shape (members,)
-        The weights.
-
-    Examples
-    --------
-    >>> good, useless = [[0.9, 0.1], [0.1, 0.9]] * 500, [[0.5, 0.5]] * 1000
-    >>> fit_weights([good, useless], [0, 1] * 500, metric="brier").round(2)
-    array([1., 0.])
-    """
-    metric = check_metric(metric)
-    given = gather(probabilities, Request(), y, sample_weight=sample_weight)
-    p, labels = check_predictions(given.probabilities, given.y)
-    importance = row_weights(given.sample_weight, len(labels))
-    return solve_weights(p, labels, metric, importance)
 
 
 def solve_weights(

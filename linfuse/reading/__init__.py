@@ -1,18 +1,19 @@
-"""From prediction files or tables to aligned arrays, and from a blend back to a file.
+"""From files, tables or arrays to one checked value, `Predictions`.
 
-One rule holds throughout: list every reading that fits the file and the options. If there is
-exactly one, use it. Otherwise stop, and give the command for each.
+One rule holds throughout: options and column names choose what a column means. The values in
+a column can make the reader refuse, and never make it choose another meaning.
 
-A file goes one way, and each step returns a new value. `pipeline` takes it through them:
+`pipeline.read_predictions` takes every input through these steps, in this order:
 
-1. path to cells: `files`, with `text` for the layout of a CSV file, gives a `Table`;
-2. cells to roles: `labels`, then `members` (with `class_columns` and `scores`), then `keys`;
-3. roles to aligned rows: `rows`;
-4. aligned rows to arrays: `scales`.
+1. `files` (with `text` for CSV) or `objects` (for Python's tables and arrays) makes a `Table`
+   for each member;
+2. `roles` finds the labels;
+3. `members` finds each member's columns, with `class_columns` and `scores`, and then `classes`
+   puts the classes in order;
+4. `roles` finds the ids, and `rows` matches the rows;
+5. `scales` turns the columns into probabilities;
+6. `doubts` refuses values that suggest another meaning.
 
-The steps share `layout` (the options, and a member's `Reading`), `table`, `names` and
-`columns` (what a name or a column could be). A column is *free* until it has a role. A *sheet*
-is a file of labels. A *lone* score is one number a row, for two classes.
-
-`objects` brings in what a Python user has. `blend_table` and `writing` are the way out.
+The steps share `layout` (the options and their outcome), `table`, `columns` and `names`. A
+column is *free* until it has a role. A *lone score* is one number a row, for two classes.
 """

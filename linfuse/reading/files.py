@@ -1,11 +1,14 @@
 """From paths to tables of cells, whose rows have the numbers that messages quote."""
 
 import io
+import os
 import re
 from codecs import BOM_UTF8
 from collections.abc import Sequence
+from glob import glob
 from itertools import islice
 from pathlib import Path
+from typing import Any
 from zipfile import ZipFile
 
 import numpy as np
@@ -14,58 +17,93 @@ from pandas.io.common import get_handle
 from tqdm import tqdm
 
 from linfuse._checks import InputError
-from linfuse.reading.layout import Request
-from linfuse.reading.table import Table, make_table
+from linfuse.reading import names
+from linfuse.reading.layout import Options, Request
+from linfuse.reading.table import Opened, Table, make_table
 from linfuse.reading.text import Opening, is_decimal, read_opening
 
 MAX_FILE_BYTES, MAX_COLUMNS, MAX_CELLS = 200_000_000, 2_000, 50_000_000
 MAX_MEMBERS, MAX_TOTAL_BYTES, MAX_TOTAL_CELLS = 200, 1_000_000_000, 250_000_000
 _OPENING_LINES = 100
-_NO_OPTIONS = Request()
+_NO_OPTIONS = Options()
+_OTHER_FORMATS = ".npz .xlsx .xls .ods .pkl .pickle .joblib .feather .h5 .pt .rds .mat"
 
 
-def open_members(paths: Sequence[Path], request: Request, verbose: bool) -> dict[str, Table]:
-    """Return each member's table, under the member's name."""
+def are_paths(source: Any) -> bool:
+    """Say whether this is a path, or a list of them."""
+    items = source if isinstance(source, list | tuple) else [source]
+    return bool(items) and all(isinstance(item, str | os.PathLike) for item in items)
+
+
+def expanded(source: Any) -> list[Path]:
+    """Return the paths, with any pattern expanded. A Windows shell leaves that to us."""
+    paths: list[Path] = []
+    for item in map(Path, source if isinstance(source, list | tuple) else [source]):
+        matches = [] if item.exists() else sorted(glob(str(item)))
+        paths += list(map(Path, matches)) or [item]
+    return paths
+
+
+def open_members(source: Any, request: Request, verbose: bool) -> Opened:
+    """Open each member's table. New rows get the names that the members were saved under."""
+    paths, fitted = expanded(source), request.fitted
     if len(paths) > MAX_MEMBERS or sum(path.stat().st_size for path in paths) > MAX_TOTAL_BYTES:
         raise InputError(f"The limits are {MAX_MEMBERS} files, {MAX_TOTAL_BYTES // 10**6} MB.")
+    saved = fitted.members if fitted and not request.options.wide else []
     tables: dict[str, Table] = {}
     progress = tqdm(paths, "Reading", leave=False, delay=1, disable=not verbose)
-    for path, stem in zip(progress, _names_of(paths)):
-        found = open_file(path, request)
-        for at, table in enumerate(found):
-            name = f"{stem}_{at}" if len(found) > 1 else stem
+    for path, stem in zip(progress, _names_of(paths, saved)):
+        found = open_file(path, request.options)
+        own = [f"{stem}_{at}" for at in range(len(found))] if _is_a_stack(path) else [stem]
+        if fitted and len(paths) == 1 and _is_a_stack(path):
+            own = fitted.in_order(len(found))
+        for name, table in zip(own, found):
             if name in tables:
                 raise InputError(f"{path}: another member is also called {name!r}. Rename one.")
             tables[name] = table
         if sum(table.cells.size for table in tables.values()) > MAX_TOTAL_CELLS:
             raise InputError(f"The limit is {MAX_TOTAL_CELLS:,} cells in all.")
-    return tables
+    paired = {name: names.paired(name, saved, tables) for name in tables}
+    notes = [f"{new} is taken for {old}." for new, old in paired.items() if new != old]
+    return Opened({paired[name]: table for name, table in tables.items()}, notes=notes)
+
+
+def open_labels(path: Path, request: Request, members: Any) -> Table:
+    """Open a file of labels. A pattern for the members may have caught it by mistake."""
+    table = open_table(path, request.options, of_labels=True)
+    holds_labels_alone = table.cells.shape[1] <= (2 if table.has_header else 1)
+    if holds_labels_alone and are_paths(members) and any(map(path.samefile, expanded(members))):
+        raise InputError(f"{path}: the labels are also among the members' files.")
+    return table
 
 
 def open_table(
-    path: Path, request: Request = _NO_OPTIONS, of_labels: bool = False, as_text: bool = False
+    path: Path, options: Options = _NO_OPTIONS, of_labels: bool = False, as_text: bool = False
 ) -> Table:
     """Open a file that holds one table."""
-    table, *others = open_file(path, request, of_labels, as_text)
+    table, *others = open_file(path, options, of_labels, as_text)
     if others:
         raise InputError(f"{path}: expected one table, got a 3-D array.")
     return table
 
 
 def open_file(
-    path: Path, request: Request, of_labels: bool = False, as_text: bool = False
+    path: Path, options: Options, of_labels: bool = False, as_text: bool = False
 ) -> list[Table]:
-    """Open a CSV, TSV, Parquet or .npy file. A 3-D array gives a table a member.
+    """Open a CSV, TSV, Parquet or .npy file, by its name. A 3-D array gives a table a member.
 
     With `as_text`, every cell of a text file stays as it was written.
     """
+    suffixes = [suffix.lower() for suffix in path.suffixes[-2:]]
+    if path.suffix.lower() in _OTHER_FORMATS.split():
+        raise InputError(f"{path}: {path.suffix} is not read. Save it as CSV, Parquet or .npy.")
     try:
         _check_size(path, n_bytes=path.stat().st_size)
         if path.suffix.lower() == ".npy":
             return _open_array(path)
-        if path.suffix.lower() in (".parquet", ".pq"):
+        if ".parquet" in suffixes or ".pq" in suffixes:
             return [_open_parquet(path)]
-        return [_open_text(path, request, of_labels, as_text)]
+        return [_open_text(path, options, of_labels, as_text)]
     except (InputError, MemoryError):
         raise
     except UnicodeDecodeError as error:
@@ -77,13 +115,20 @@ def open_file(
         raise InputError(f"{path}: cannot be read: {cause}") from error
 
 
-def _names_of(paths: Sequence[Path]) -> list[str]:
-    """Name each file by its stem, or by its folder where the stems are the same."""
-    stems = [Path(re.sub(r"(?i)\.(gz|zip|bz2|xz)$", "", path.name)).stem for path in paths]
-    return [
-        path.absolute().parent.name if stems.count(stem) > 1 else stem
-        for path, stem in zip(paths, stems)
-    ]
+def _names_of(paths: Sequence[Path], saved: Sequence[str]) -> list[str]:
+    """Name each file by its stem, or by its folder if stems repeat or that name was saved."""
+    packing = r"(?i)\.(gz|gzip|zip|bz2|xz)$"
+    stems = [Path(re.sub(packing, "", path.name)).stem for path in paths]
+    folders = [path.absolute().parent.name for path in paths]
+    found = []
+    for stem, folder in zip(stems, folders):
+        is_saved_by_folder = folder in saved and names.paired(stem, saved, stems) not in saved
+        found.append(folder if stems.count(stem) > 1 or is_saved_by_folder else stem)
+    return found
+
+
+def _is_a_stack(path: Path) -> bool:
+    return path.suffix.lower() == ".npy" and np.lib.format.open_memmap(path, "r").ndim == 3
 
 
 def _open_array(path: Path) -> list[Table]:
@@ -111,17 +156,17 @@ def _open_parquet(path: Path) -> Table:
     return make_table(frame.set_axis(range(1, len(frame) + 1)), str(path))
 
 
-def _open_text(path: Path, request: Request, of_labels: bool, as_text: bool) -> Table:
+def _open_text(path: Path, options: Options, of_labels: bool, as_text: bool) -> Table:
     data = _unpacked(path).removeprefix(BOM_UTF8)
     _check_size(path, n_bytes=len(data))
     lines = list(
         islice(io.TextIOWrapper(io.BytesIO(data), "utf-8", newline=""), _OPENING_LINES)
     )
-    opening = read_opening(lines, str(path), request, of_labels)
+    opening = read_opening(lines, str(path), options, of_labels)
     width = len(opening.header or opening.data[0])
     _check_size(path, n_columns=width)
 
-    decimals = {} if as_text else _decimal_columns(opening, request)
+    decimals = {} if as_text else _decimal_columns(opening, options)
     has_commas = any("," in cell for column in decimals.values() for cell in column)
     # pandas miscounts the lines that it skips, unless they are plain.
     body = b"\n" * opening.skip + data[len("".join(lines[: opening.skip]).encode()) :]
@@ -158,19 +203,19 @@ def _unpacked(path: Path) -> bytes:
             return opened.handle.read(MAX_FILE_BYTES + 1)
     with ZipFile(path) as archive:
         # The macOS Finder adds a folder of its own, and hidden files.
-        names = [n for n in archive.namelist() if not re.search(r"^__MACOSX/|(^|/)\.|/$", n)]
-        if len(names) != 1:
-            raise InputError(f"{path}: a zip must hold one file, and this has {names[:10]}.")
-        with archive.open(names[0]) as file:
+        held = [n for n in archive.namelist() if not re.search(r"^__MACOSX/|(^|/)\.|/$", n)]
+        if len(held) != 1:
+            raise InputError(f"{path}: a zip must hold one file, and this has {held[:10]}.")
+        with archive.open(held[0]) as file:
             return file.read(MAX_FILE_BYTES + 1)
 
 
-def _decimal_columns(opening: Opening, request: Request) -> dict[int, Sequence[str]]:
+def _decimal_columns(opening: Opening, options: Options) -> dict[int, Sequence[str]]:
     """Return the first cells of each column of decimals, by its place."""
     decimals: dict[int, Sequence[str]] = {}
     for at, column in enumerate(zip(*opening.data)):
         name = opening.header[at] if opening.header else str(at + 1)
-        if any(map(is_decimal, column)) and not request.layout.is_text(name):
+        if any(map(is_decimal, column)) and not options.is_text(name):
             decimals[at] = column
     return decimals
 

@@ -1,54 +1,62 @@
 """Matching the rows of several tables, and checking that they agree."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from typing import NamedTuple
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from linfuse._checks import Indices
-from linfuse.reading import keys
-from linfuse.reading.columns import holds_classes
-from linfuse.reading.table import Command, Table
+from linfuse._checks import Indices, InputError
+from linfuse.reading import names, roles
+from linfuse.reading.table import INDEX, Table
 
 # Joins the parts of an id that has several. No spreadsheet writes it.
 _JOINT = "\x1f"
 
 
-# A column that several tables repeat, as one of them has it.
-Copy = tuple[Table, pd.Series]
-
-
 class Matched(NamedTuple):
-    """A table, with its ids if it has any, and the order that lines it up with the first."""
+    """A table, and the order that lines its rows up with the first table's."""
 
     table: Table
-    ids: pd.DataFrame | None
     order: Indices
 
 
-def match_rows(
-    members: list[Table], sheet: Table | None, classes: Sequence[str]
-) -> list[Matched]:
-    """Match the members' tables, and then any `sheet` of labels, by id or else by position."""
-    tables = [*members, sheet] if sheet else members
-    if not all(table.keys for table in tables):
-        _refuse_hidden_keys(tables, classes)
-    id_columns = _id_columns(members, tables)
-    ids = [None if columns is None else joined(columns) for columns in id_columns]
-    for table, own in zip(tables, ids):
-        if own is not None and not own.is_unique:
-            raise _repeated(table, own, classes)
+class Copy(NamedTuple):
+    """A column that several tables may repeat, as one of them has it, in matched order."""
 
-    if any(own is None for own in ids):
-        orders = _by_position(tables, ids, sheet)
-    else:
-        orders = [
-            _by_id(table, own, tables[0], ids[0], may_have_more=table is sheet)
-            for table, own in zip(tables, ids)
-        ]
-    return list(map(Matched, tables, id_columns, orders))
+    table: Table
+    cells: pd.Series
+
+
+def match_rows(members: list[Table], label_file: Table | None) -> list[Matched]:
+    """Match the tables by id if all of them have one, and otherwise by position."""
+    tables = [*members, label_file] if label_file else members
+    if not all(table.has_named_keys for table in tables):
+        _refuse_index_against_ids(tables)
+        _refuse_other_orders(tables)
+    if not all(table.keys for table in tables):
+        _refuse_missing_rows(members, tables)
+    if not all(table.keys for table in tables) or _have_one_index(tables):
+        return [Matched(table, np.arange(len(table.cells))) for table in tables]
+
+    first = _unique_ids(tables[0])
+    matched = [Matched(tables[0], np.arange(len(first)))]
+    for table in tables[1:]:
+        # The labels may be of more rows, but not if the members only count theirs.
+        may_have_more = table is label_file and not _only_counts(tables[0])
+        matched.append(Matched(table, _by_id(table, tables[0], first, may_have_more)))
+    return matched
+
+
+def ids_of(table: Table) -> pd.DataFrame | None:
+    """Return a table's ids as text, if it has any."""
+    if not table.keys:
+        return None
+    if not table.has_named_keys:
+        return table.cells[INDEX].astype(str).str.strip().fillna("").to_frame("id")
+    return pd.concat([table.text(name) for name in table.keys], axis="columns")
 
 
 def joined(parts: pd.DataFrame) -> pd.Series:
@@ -57,132 +65,124 @@ def joined(parts: pd.DataFrame) -> pd.Series:
     return first.str.cat(others, sep=_JOINT) if others else first
 
 
-def agreed(copies: Sequence[Copy], what: str) -> pd.Series:
-    """Return a column that several tables repeat, in matched order, if they all agree."""
-    (source, column), *others = copies
-    for table, other in others:
-        differing = np.flatnonzero(other.to_numpy() != column.to_numpy())
-        if len(differing):
-            at = differing[0]
+def _have_one_index(tables: list[Table]) -> bool:
+    """The same index in the same order needs no matching, and may repeat as joined folds do."""
+    if any(table.has_named_keys for table in tables):
+        return False
+    first, *others = (table.cells[INDEX].to_numpy() for table in tables)
+    return all(np.array_equal(first, other) for other in others)
+
+
+def _only_counts(table: Table) -> bool:
+    """Say whether a table's only ids are an index that counts its rows."""
+    if table.has_named_keys or not table.keys:
+        return False
+    steps = np.diff(table.as_numbers(INDEX), prepend=-1)
+    return steps[0] in (1, 2) and bool(np.all(steps[1:] == 1))
+
+
+def _refuse_index_against_ids(tables: list[Table]) -> None:
+    """An index with no name may be anything, so only an option joins it to named ids."""
+    named = [table for table in tables if table.has_named_keys]
+    indexed = [table for table in tables if table.keys and not table.has_named_keys]
+    if named and indexed:
+        both = f"{','.join(named[0].keys)},{INDEX}"
+        raise indexed[0].fault(
+            f"its index has no name, and may only count its rows, but {named[0].source} has "
+            f"ids. If the index holds those ids, use --id {both}. If the rows are in the same "
+            f"order, use --ignore {INDEX}.",
+            fixes=[("--ignore", INDEX) if _only_counts(indexed[0]) else ("--id", both)],
+        )
+
+
+def possible_keys(table: Table) -> list[str]:
+    """Return the columns with no role that could tell the rows apart."""
+    return [name for name in table.free if not names.is_reserved(name)]
+
+
+def _refuse_other_orders(tables: list[Table]) -> None:
+    """Stop if columns with no role show that two tables may list their rows differently."""
+
+    def contents(table: Table) -> dict[tuple[str, ...], str]:
+        keys = table.keys if table.has_named_keys else ()
+        cells = {name: table.cells[name].astype(str) for name in [*keys, *possible_keys(table)]}
+        return {
+            tuple(own.str.strip()): name for name, own in cells.items() if own.nunique() > 1
+        }
+
+    # Tables whose indexes come in different orders are matched by those.
+    if all(table.keys for table in tables) and not _have_one_index(tables):
+        return
+    telling = [(table, own) for table in tables if (own := contents(table))]
+    for (first, theirs), (table, own) in pairwise(telling):
+        if not (own.keys() <= theirs.keys() or theirs.keys() <= own.keys()):
             raise table.fault(
-                f"the {what} is {other.iloc[at]!r}, but {source.source} has "
-                f"{column.iloc[at]!r} in row {column.index[at]}. If this column holds "
-                "something else, skip it with --ignore.",
-                other.index[at],
-                other.name,
+                f"is this the id? Its values are not those of {first.source}, in order. Name "
+                "the columns that tell the rows apart with --id, or skip it with --ignore.",
+                column=next(name for values, name in own.items() if values not in theirs),
+                fixes=id_fixes(tables),
             )
-    return column
 
 
-def _refuse_hidden_keys(tables: list[Table], classes: Sequence[str]) -> None:
-    """One table's ids may stand in another under a name that does not say so."""
-    if any(not table.keys and not table.free for table in tables):
-        # That table has nothing to match by, so only those that lack keys can be asked.
-        tables = [table for table in tables if not table.keys]
-    keys_set_free = [replace(table, free=(*table.keys, *table.free)) for table in tables]
-    keys.refuse_other_orders(keys_set_free, classes)
+def id_fixes(tables: Sequence[Table]) -> list[tuple[str, ...]]:
+    """Return an --id for each column that could be a key, and one for all of them together."""
+    every = [[*(t.keys if t.has_named_keys else ()), *possible_keys(t)] for t in tables]
+    shared = [name for name in every[0] if all(name in own for own in every)]
+    together = ",".join(dict.fromkeys(name for own in every for name in own))
+    each_first = ",".join(dict.fromkeys(own[0] for own in every if own))
+    keys = dict.fromkeys([*shared, each_first, ",".join(shared[:2]), together])
+    return [("--id", key) for key in keys if key]
 
 
-def _id_columns(members: list[Table], tables: list[Table]) -> list[pd.DataFrame | None]:
-    """Return each table's ids as text: its keys, or else an index that serves as one."""
-    indexes = {
-        table: table.index.to_flat_index().map(str)
-        for table in tables
-        if not table.keys and table.index is not None
-    }
-    all_have_one = all(member in indexes for member in members)
-    parts: list[pd.DataFrame | None] = []
-    for table in tables:
-        if table.keys:
-            parts.append(pd.concat([table.text(name) for name in table.keys], axis=1))
-        elif table in indexes and _serves_as_ids(table, indexes, all_have_one):
-            parts.append(pd.DataFrame({"id": indexes[table].array}, table.cells.index))
-        else:
-            parts.append(None)
-    return parts
-
-
-def _serves_as_ids(table: Table, indexes: Mapping[Table, pd.Index], all_have_one: bool) -> bool:
-    """An index serves if every member has one, or if it is no mere count of the rows."""
-    index = indexes[table]
-    if not index.is_unique and all(map(index.equals, indexes.values())):
-        return False  # Folds that were joined each count from zero, so only position is left.
-    start = 1 if index[0] == "1" else 0
-    return all_have_one or list(index) != [str(k) for k in range(start, start + len(index))]
-
-
-def _repeated(table: Table, ids: pd.Series, classes: Sequence[str]) -> Exception:
-    """Return the error for a repeated id. It suggests nothing that would misread the table."""
-    again = ids[ids.duplicated()]
-    problem = f"id {_shown(again.iloc[0])} is repeated."
-    of_classes = [name for name in table.free if holds_classes(table, name, classes)]
-    for name in of_classes:
-        counts = ids.value_counts()
-        once_each = not pd.DataFrame({"id": ids, "class": table.cells[name]}).duplicated().any()
-        if once_each and (counts == len(classes)).all():
-            problem += f" There is a row for each class in {name!r}: pivot the table."
-            return table.fault(problem, again.index[0], str(again.name))
-    others = keys.possible_keys(table, classes)
-    commands = keys.key_commands(table, others, table.keys)
-    if len(table.keys) == 1:
-        commands.append(("--group", table.keys[0]))
-    problem += " Name all the columns of the id with --id. For a subject's rows, use --group."
-    return table.fault(problem, again.index[0], str(again.name), commands)
-
-
-def _by_position(
-    tables: list[Table], ids: list[pd.Series | None], sheet: Table | None
-) -> list[Indices]:
+def _refuse_missing_rows(members: list[Table], tables: list[Table]) -> None:
+    """Position is no good if the members' orders may differ, or a row may be missing."""
+    with_ids = [table for table in members if table.keys and not _only_counts(table)]
+    orders = {tuple(_ids(table)) for table in with_ids}
+    without = [table for table in (tables if len(orders) > 1 else members) if not table.keys]
+    if with_ids and without:
+        raise without[0].fault(
+            f"there is no id column, so its rows cannot be matched to {with_ids[0].source}. "
+            "Add ids, or name their column with --id.",
+            fixes=id_fixes(tables),
+        )
     first = tables[0]
-    without_ids = [table for table, own in zip(tables, ids) if own is None]
-    with_ids = [table for table in tables if table not in without_ids]
-    if with_ids:
-        # Position is no good if the members' orders may differ.
-        of_members = (own for table, own in zip(tables, ids) if table is not sheet)
-        orders = {None if own is None else tuple(own) for own in of_members}
-        if len(orders) > 1:
-            raise without_ids[0].fault(
-                "there is no id column, so its rows cannot be matched to "
-                f"{with_ids[0].source}. Add ids, or name their column with --id."
-            )
-        without_ids[0].warn("there are no ids, so rows are matched by position.")
-    for table in without_ids:
-        labels_hold_it_in_place = table.label and table is not sheet
-        if table.gap and not labels_hold_it_in_place:
-            raise table.fault(
-                "the row is blank. With no ids, it may be a missing row: fill or delete it.",
-                table.gap,
-            )
     for table in tables:
+        has_labels_to_hold_it = table.label and table in members
+        if table.gap and not (table.keys or has_labels_to_hold_it):
+            problem = (
+                "the row is blank. With no ids, it may be a missing row: fill or delete it."
+            )
+            raise table.fault(problem, table.gap)
         if len(table.cells) != len(first.cells):
             raise table.fault(
                 f"{len(table.cells)} rows, but {first.source} has {len(first.cells)}. If a "
                 "first row was misread, use --header, --no-header or, for the labels, --label.",
-                commands=_commands_for_a_first_row(first, table),
+                fixes=[("--label", str(table.cells.iloc[0, -1])), ("--no-header",)],
             )
-    return [np.arange(len(first.cells))] * len(tables)
 
 
-def _commands_for_a_first_row(one: Table, other: Table) -> list[Command]:
-    """Where tables differ by one row, a first row of numbers may have been misread."""
-    shorter, longer = sorted([one, other], key=lambda table: len(table.cells))
-    commands: list[Command] = []
-    if len(longer.cells) - len(shorter.cells) == 1:
-        if longer.label and starts_with_a_series_name(longer):
-            commands.append(("--header",))
-        if shorter.has_header and all(map(str.isdecimal, shorter.cells)):
-            commands.append(("--no-header",))
-    return commands
+def _ids(table: Table) -> pd.Series:
+    return joined(ids_of(table))
 
 
-def starts_with_a_series_name(sheet: Table) -> bool:
-    """Say whether a lone column starts with 0, which is pandas' name for one that has none."""
-    return sheet.width == 1 and sheet.cells.iloc[0, 0] == "0"
+def _unique_ids(table: Table) -> pd.Series:
+    ids = _ids(table)
+    if not ids.is_unique:
+        again, key = ids[ids.duplicated()], ",".join(table.keys)
+        wider = [("--id", f"{key},{name}") for name in possible_keys(table)]
+        raise table.fault(
+            f"id {_shown(again.iloc[0])} is repeated. Name all the columns of the id with "
+            "--id. For a subject's rows, use --group. If there is a row for each class, pivot "
+            "the table.",
+            again.index[0],
+            key,
+            fixes=[*wider, ("--group", key)],
+        )
+    return ids
 
 
-def _by_id(
-    table: Table, ids: pd.Series, first: Table, first_ids: pd.Series, may_have_more: bool
-) -> Indices:
+def _by_id(table: Table, first: Table, first_ids: pd.Series, may_have_more: bool) -> Indices:
+    ids = _unique_ids(table)
     order = pd.Index(ids).get_indexer(first_ids)
     if order.min() < 0:
         raise _missing(table, first, first_ids[order < 0])
@@ -200,3 +200,51 @@ def _missing(lacking: Table, having: Table, ids: pd.Series) -> Exception:
 
 def _shown(joined_id: str) -> str:
     return ", ".join(map(repr, joined_id.split(_JOINT)))
+
+
+def refuse_disagreement(
+    copies: Sequence[Copy], values: Sequence[NDArray[Any]], what: str
+) -> None:
+    """Stop unless all the copies of a column have the same `values`."""
+    source, cells = copies[0]
+    for (table, other), own in zip(copies[1:], values[1:]):
+        for at in np.flatnonzero(own != values[0])[:1]:
+            raise table.fault(
+                f"the {what} is {other.iloc[at]!r}, but {source.source} has {cells.iloc[at]!r} "
+                f"in row {cells.index[at]}. If this column holds something else, skip it with "
+                "--ignore.",
+                other.index[at],
+                other.name,
+                fixes=[*roles.label_fixes(table), ("--ignore", other.name)],
+            )
+
+
+def groups_in(matched: Sequence[Matched], group: str | None) -> Indices | None:
+    """Return each row's group as a number, on which all tables that have the column agree."""
+    if not group:
+        return None
+    columns = [(table, table.find(group), order) for table, order in matched]
+    copies = [
+        Copy(table, table.text(name).iloc[order]) for table, name, order in columns if name
+    ]
+    if not copies:
+        raise InputError(f"--group {group}: no file has such a column.")
+    refuse_disagreement(copies, [copy.cells.to_numpy() for copy in copies], "group")
+    return pd.factorize(copies[0].cells)[0]
+
+
+def unused_columns(matched: Sequence[Matched]) -> dict[tuple[str, str], pd.Series]:
+    """Return the columns that have no role, by their table and name, in matched order."""
+    return {
+        (table.source, name): table.cells[name].iloc[order]
+        for table, order in matched
+        for name in table.free
+    }
+
+
+def notes_on(tables: Sequence[Table]) -> list[str]:
+    """Say so if some tables have ids, and the rows are matched by position all the same."""
+    without = [table for table in tables if not table.keys]
+    if without and any(table.has_named_keys for table in tables):
+        return [f"{without[0].source} has no ids, so its rows are matched by position."]
+    return []

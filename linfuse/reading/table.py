@@ -1,10 +1,9 @@
 """A table's cells, as text or as numbers, and errors that name the cell at fault."""
 
 import re
-import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,11 +11,10 @@ import pandas as pd
 from linfuse._checks import Floats, InputError
 from linfuse.reading.names import INDEX_NAME
 
-# Options to add to the command that was given.
-Command = tuple[str, ...]
-Choice = TypeVar("Choice")
-
-VECTOR = re.compile(r"\[[-+\d.eE]+([\s,;]+[-+\d.eE]+)+\s*\]")
+# The name that a saved index gets, as it has none of its own.
+INDEX = "index"
+# A list in a cell, as Python, NumPy or Spark prints it.
+VECTOR = re.compile(r"\[\s*[-+\d.eE]+([\s,;]+[-+\d.eE]+)+\s*\]")
 _THOUSANDS = r"[-+]?[1-9]\d{0,2},\d{3}"
 _MISSING = ("", "nan", "NaN", "#N/A", "<NA>")
 
@@ -30,23 +28,23 @@ class Table:
 
     source: str
     cells: pd.DataFrame
-    has_header: bool
+    # The number of columns, if they are known only by their position.
+    width: int | None
     # The columns that have no role yet.
     free: tuple[str, ...]
     # The column of true classes and those of the ids, once they are found.
     label: str | None = None
     keys: tuple[str, ...] = ()
-    # A saved index or a DataFrame's own, which may serve as ids.
-    index: pd.Index | None = None
+    # False if the only ids are an index that no option has named.
+    has_named_keys: bool = False
     # What a text file had beside its cells. A `gap` is an empty row that may have held data.
     title: str | None = None
     separator: str = ""
     gap: int | None = None
 
     @property
-    def width(self) -> int | None:
-        """The number of columns, if they are known only by their position."""
-        return None if self.has_header else self.cells.shape[1]
+    def has_header(self) -> bool:
+        return self.width is None
 
     def taking(self, columns: Iterable[str | None]) -> "Table":
         """Return the same table, in which these columns are no longer free."""
@@ -57,9 +55,10 @@ class Table:
         """Return the same table, with this as its column of true classes."""
         return replace(self.taking([column]), label=column)
 
-    def with_keys(self, columns: Sequence[str]) -> "Table":
+    def with_keys(self, columns: Sequence[str], are_named: bool = True) -> "Table":
         """Return the same table, with these as the columns of its ids."""
-        return replace(self.taking(columns), keys=tuple(columns))
+        has_named_keys = bool(columns) and are_named
+        return replace(self.taking(columns), keys=tuple(columns), has_named_keys=has_named_keys)
 
     def find(self, name: str | None) -> str | None:
         """Return the column of that name, in any letter case."""
@@ -77,57 +76,64 @@ class Table:
             raise self.fault("the cell is blank or NaN.", blank.idxmax(), column)
         return values
 
-    def numbers(self, column: str, may_be_infinite: bool = False) -> Floats:
-        """Return a column of numbers."""
-        cells = self.cells[column]
-        numbers = as_numbers(cells)
+    def as_numbers(self, column: str) -> Floats:
+        """Return a column as numbers, with NaN for any cell that is none."""
+        return as_numbers(self.cells[column])
+
+    def numbers(self, columns: Sequence[str], may_be_infinite: bool = False) -> Floats:
+        """Return some columns of numbers, or name a cell that is no number."""
+        numbers = np.column_stack([self.as_numbers(column) for column in columns])
         wrong = np.isnan(numbers) if may_be_infinite else ~np.isfinite(numbers)
-        if wrong.any():
-            problem = f"{self.text(column).iloc[wrong.argmax()]!r} is not a number."
-            raise self.fault(problem, cells.index[wrong.argmax()], column)
-        if cells.dtype.kind == "O":
-            commas = cells[cells.astype(str).str.contains(",")].astype(str).str.strip()
-            if len(commas) and commas.str.fullmatch(_THOUSANDS).all():
-                problem = f"is the comma in {commas.iloc[0]!r} for thousands? Save it without."
-                raise self.fault(problem, commas.index[0], column)
+        for row, at in np.argwhere(wrong)[:1]:
+            problem = f"{self.text(columns[at]).iloc[row]!r} is not a number."
+            raise self.fault(problem, self.cells.index[row], columns[at])
+        for column in columns:
+            if self.cells[column].dtype.kind == "O":
+                self._refuse_thousands(column)
         return numbers
+
+    def _refuse_thousands(self, column: str) -> None:
+        texts = self.cells[column].astype(str).str.strip()
+        commas = texts[texts.str.contains(",")]
+        if len(commas) and commas.str.fullmatch(_THOUSANDS).all():
+            problem = f"is the comma in {commas.iloc[0]!r} for thousands? Save it without."
+            raise self.fault(problem, commas.index[0], column)
 
     def fault(
         self,
         problem: str,
         row: Any = None,
         column: str | None = None,
-        commands: Iterable[Command] = (),
+        fixes: Iterable[Sequence[str]] = (),
     ) -> InputError:
-        """Return an error that names the place, with the commands that could mend it."""
+        """Return an error that names the place, with the options that could mend it."""
         place = [self.source]
         if row is not None:
             place.append(f"row {row}")
         if column:
             place.append(f"column {column!r}")
-        return input_error(f"{', '.join(place)}: {problem}", commands)
-
-    def the_one(
-        self, readings: Mapping[Command, Choice], question: str, column: str | None = None
-    ) -> Choice:
-        """Return the only reading that fits, or ask the question, with a command for each."""
-        if len(readings) != 1:
-            raise self.fault(question, column=column, commands=readings)
-        return next(iter(readings.values()))
-
-    def warn(self, doubt: str) -> None:
-        warnings.warn(f"{self.source}: {doubt}", stacklevel=2)
+        return InputError(f"{', '.join(place)}: {problem}", fixes)
 
 
-def input_error(message: str, commands: Iterable[Sequence[str]] = ()) -> InputError:
-    """Return an error, with the commands that could mend it."""
-    error = InputError(message)
-    error.fixes = [list(command) for command in commands]
-    return error
+@dataclass(frozen=True)
+class Opened:
+    """The members' tables by name, and what came with them."""
+
+    tables: dict[str, Table]
+    notes: Sequence[str] = ()
+    # The labels, if they are not in the members' tables: in a file, or from Python.
+    label_file: Table | None = None
+    y: Any = None
+    # From Python: the index of the rows, and the array that holds all the members, if one does.
+    index: pd.Index | None = None
+    array: Floats | None = None
 
 
 def make_table(frame: pd.DataFrame, source: str, index: Any = None, **beside: Any) -> Table:
-    """Name a DataFrame's columns, set a saved index apart, and spread out cells of lists."""
+    """Name a DataFrame's columns, and spread out cells of lists.
+
+    A saved index, or else the `index` that is given, becomes the column `INDEX`, not free.
+    """
     if frame.empty:
         raise InputError(f"{source}: there are no rows of data.")
     has_header = not frame.columns.equals(pd.RangeIndex(frame.shape[1]))
@@ -139,15 +145,18 @@ def make_table(frame: pd.DataFrame, source: str, index: Any = None, **beside: An
             continue
         leads_others = not columns and place < frame.shape[1]
         if leads_others and INDEX_NAME.fullmatch(name):
-            index = pd.Index(cells.astype(str).str.strip().mask(cells.isna(), ""))
+            index = cells.array
         elif not name:
             raise InputError(f"{source}: column {place} has no name.")
         elif name in columns:
             raise InputError(f"{source}, column {name!r}: the name appears twice.")
         else:
             columns |= _spread(name, cells)
+    free = tuple(columns)
+    if index is not None:
+        columns = {INDEX: pd.Series(index, frame.index)} | columns
     named = pd.DataFrame(columns, frame.index, copy=False)
-    return Table(source, named, has_header, tuple(columns), index=index, **beside)
+    return Table(source, named, None if has_header else len(free), free, **beside)
 
 
 def as_numbers(cells: pd.Series) -> Floats:
@@ -164,7 +173,7 @@ def _spread(name: str, cells: pd.Series) -> dict[str, pd.Series]:
     if isinstance(first, dict):
         return {name: cells.astype(str)}
     if isinstance(first, str) and VECTOR.fullmatch(first):
-        cells = cells.str.strip("[] ").str.split(r"[\s,;]+", regex=True)
+        cells = cells.str.strip("[] \n").str.split(r"[\s,;]+", regex=True)
     elif not isinstance(first, list | np.ndarray):
         return {name: cells}
     lists = [list(cell) if pd.api.types.is_list_like(cell) else [] for cell in cells]

@@ -2,15 +2,13 @@
 
 import csv
 import re
-import warnings
 from collections import Counter
-from collections.abc import Sequence
 from statistics import median
 from typing import NamedTuple
 
 from linfuse._checks import InputError
-from linfuse.reading.layout import Request
-from linfuse.reading.table import VECTOR, input_error
+from linfuse.reading.layout import Options
+from linfuse.reading.table import VECTOR
 
 _SEPARATORS = "\t;|, "
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+| ?%)?|nan|[-+]?inf", re.IGNORECASE)
@@ -31,10 +29,10 @@ class Opening(NamedTuple):
     data: list[Row]
 
 
-def read_opening(lines: list[str], source: str, request: Request, of_labels: bool) -> Opening:
+def read_opening(lines: list[str], source: str, options: Options, of_labels: bool) -> Opening:
     """Find the separator, pass over any title, and tell a header from a first row of data."""
     lines = [line.removeprefix("# ") for line in lines[:1]] + lines[1:]  # NumPy's header.
-    separator = _separator(lines, holds_logits=request.layout.logits and not of_labels)
+    separator = _separator(lines, holds_logits=options.logits and not of_labels)
     numbered = _split(lines, separator)
     if not numbered:
         raise InputError(f"{source}: the file is empty.")
@@ -42,12 +40,12 @@ def read_opening(lines: list[str], source: str, request: Request, of_labels: boo
 
     top = _first_row_of_the_table(rows)
     place = f"{source}, row {starts[top] + 1}"
-    if top and _lacks_row_names(rows[top - 1], rows[top:], request, of_labels):
+    if top and _lacks_row_names(rows[top - 1], rows[top:], options, of_labels):
         top, header = top - 1, ["", *rows[top - 1]]
     elif of_labels:
-        header = rows[top] if _heads_labels(rows[top], rows[top + 1 :], request) else []
+        header = rows[top] if _heads_labels(rows[top], rows[top + 1 :], options) else []
     else:
-        header = rows[top] if _heads_members(rows[top], rows[top + 1 :], request, place) else []
+        header = rows[top] if _heads_members(rows[top], rows[top + 1 :], options, place) else []
 
     first_of_data = top + 1 if header else top
     width = len(header or rows[top])
@@ -127,12 +125,12 @@ def _first_row_of_the_table(rows: list[Row]) -> int:
     return next(at for at in range(len(rows)) if not is_title(at))
 
 
-def _lacks_row_names(above: Row, rows: list[Row], request: Request, of_labels: bool) -> bool:
+def _lacks_row_names(above: Row, rows: list[Row], options: Options, of_labels: bool) -> bool:
     """Say whether the short row `above` is a header of R's, which skips the rows' names."""
     first = rows[0]
     if len(above) != len(first) - 1 or not any(map(_is_number, first)):
         return False
-    if any(cell and request.layout.is_text(cell) for cell in first):
+    if any(cell and options.is_text(cell) for cell in first):
         return False
     names_differ = len({row[0] for row in rows}) == len(rows)
     if not names_differ or is_decimal(first[0]):
@@ -141,89 +139,53 @@ def _lacks_row_names(above: Row, rows: list[Row], request: Request, of_labels: b
     return of_labels or len(first) > 2 or any(is_decimal(row[-1]) for row in rows)
 
 
-def _heads_labels(first: Row, below: list[Row], request: Request) -> bool:
+def _heads_labels(first: Row, below: list[Row], options: Options) -> bool:
     """Say whether the first row of a file of labels is a header. A label recurs below."""
     recurring = _recurring(first, below)
     words = [cell for cell in first if cell and not _is_number(cell)]
-    if any(request.layout.is_text(word) for word in words if word not in recurring):
+    if any(options.is_text(word) for word in words if word not in recurring):
         return True
+    if first == ["0"] == [options.label]:
+        return True  # That is pandas' name for a column that had none.
     if not first[0]:
         return True  # A saved index has no name.
     return bool(words) and len(first) > 1 and not any(recurring)
 
 
-def _heads_members(first: Row, below: list[Row], request: Request, place: str) -> bool:
+def _heads_members(first: Row, below: list[Row], options: Options, place: str) -> bool:
     """Say whether the first row of a member's file is a header, or ask."""
-    if _has_a_name(first, below, request):
+    if _has_a_name(first, below, options):
         return True
-    if request.layout.header is not None:
-        return request.layout.header
+    if options.header is not None:
+        return options.header
     numbers = [cell for cell in first if _is_number(cell)]
-    if not _could_name_classes(numbers, below):
+    are_whole = all(cell.removeprefix("-").isdecimal() for cell in numbers)
+    # The names of classes differ, and no tool calls its columns 1, or 1 and 0.
+    if not are_whole or len(set(numbers)) < len(numbers) or first in (["1"], ["1", "0"]):
         return False
-    if not first[0]:
-        return True  # A saved index has no name.
-    if _could_be_data(numbers, request):
-        return _settle_first_row(first, numbers, below, request, place)
-    return True
+    # A saved index has no name, and pandas calls an array's columns 0, 1, 2.
+    if not first[0] or numbers == [str(k) for k in range(max(len(numbers), 3))]:
+        return True
+    raise InputError(
+        f"{place}: is this a header or data? Say which with --header or --no-header.",
+        [("--header",), ("--no-header",)],
+    )
 
 
-def _has_a_name(first: Row, below: list[Row], request: Request) -> bool:
+def _has_a_name(first: Row, below: list[Row], options: Options) -> bool:
     """Say whether some cell can only be a name: a role's, or a word above numbers."""
     recurring = _recurring(first, below)
     for at, cell in enumerate(first):
         if not cell or _is_number(cell) or cell in recurring:
             continue
-        if request.layout.is_text(str(at + 1)):
+        if options.is_text(str(at + 1)):
             continue  # An option gives this place to the labels or the ids.
         column = [row[at] for row in below if len(row) > at and row[at]]
-        if request.layout.is_text(cell) or any(map(is_decimal, column)):
+        if options.is_text(cell) or any(map(is_decimal, column)):
             return True
         if column and all(map(_is_number, column)):
             return True
     return not any(map(_is_number, first))
-
-
-def _could_name_classes(numbers: Sequence[str], below: list[Row]) -> bool:
-    """Names of classes are whole, differ, and stand out from the decimals below them."""
-    are_whole = all(cell.removeprefix("-").isdecimal() for cell in numbers)
-    stand_out = not below or any(is_decimal(cell) for row in below for cell in row)
-    return are_whole and len(set(numbers)) == len(numbers) and stand_out
-
-
-def _could_be_data(numbers: Sequence[str], request: Request) -> bool:
-    """Say whether whole numbers could be a row: any can, on another scale than probability."""
-    if numbers == [str(k) for k in range(max(len(numbers), 3))]:
-        return False  # pandas calls an array's columns 0, 1, 2.
-    layout = request.layout
-    if layout.normalize or layout.logits or layout.logits_in:
-        return True
-    if layout.id or layout.label:
-        return True  # The other numbers may be the id and the label.
-    return len(numbers) <= 2 and set(numbers) <= {"0", "1"}
-
-
-def _settle_first_row(
-    first: Row, numbers: Sequence[str], below: list[Row], request: Request, place: str
-) -> bool:
-    """Settle a row that fits both ways, by the saved readings or by how pandas writes."""
-    readings = [reading for reading in request.saved.values() if reading]
-    if any(reading.width is None and reading.used() <= set(first) for reading in readings):
-        return True
-    if any(reading.width == len(first) for reading in readings):
-        return False
-    if not readings:
-        if numbers == first and first in (["1"], ["1", "0"]):
-            return False  # No tool names its columns so.
-        # pandas gives these names, and would have written such numbers as 0.0 and 1.0.
-        bare_below = {"0", "1"} & {cell for row in below for cell in row}
-        if first in (["0"], ["0", "1"]) and not bare_below:
-            warnings.warn(f"{place} is taken for a header.", stacklevel=2)
-            return True
-    raise input_error(
-        f"{place}: is this a header or data? Say which with --header or --no-header.",
-        [("--header",), ("--no-header",)],
-    )
 
 
 def _recurring(first: Row, below: list[Row]) -> set[str]:

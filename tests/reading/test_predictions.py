@@ -8,8 +8,8 @@ from numpy.testing import assert_allclose
 from linfuse._checks import InputError
 from linfuse.reading import files as tables
 from linfuse.reading.files import open_table as read_table
-from linfuse.reading.layout import Layout
-from linfuse.reading.pipeline import read_labelled
+from linfuse.reading.layout import Options
+from linfuse.reading.pipeline import read_predictions
 
 CLEAN = "id,target,cat,dog,eel\n007,cat,0.7,0.2,0.1\n7,eel,0.1,0.3,0.6\nNA,dog,0.25,0.5,0.25\n"
 EXPECTED = [[0.7, 0.2, 0.1], [0.1, 0.3, 0.6], [0.25, 0.5, 0.25]]
@@ -27,7 +27,7 @@ def read(*texts, labels=None, **layout):
         path.write_bytes(text if isinstance(text, bytes) else text.encode())
     if labels:
         Path("labels.csv").write_text(labels)
-    return read_labelled(paths, Layout(**layout), labels and Path("labels.csv"))
+    return read_predictions(paths, labels and "labels.csv", Options(**layout))
 
 
 def with_column(text, name, *values, at_end=False):
@@ -75,7 +75,7 @@ SAME = {
 def test_a_file_as_people_save_it_gives_the_clean_result(text):
     found = read(CLEAN, text)
     assert_allclose(found.probabilities, [EXPECTED] * 2)
-    assert (found.names, found.classes, list(found.y)) == (
+    assert (found.description.members, found.description.classes, list(found.y)) == (
         ["a", "b"],
         ["cat", "dog", "eel"],
         [0, 2, 1],
@@ -130,7 +130,7 @@ def test_the_positive_class_is_never_guessed():
     with pytest.raises(InputError, match="--positive"):
         read(text)
     found = read(text, positive="ham")
-    assert (found.classes, found.probabilities[0, 0, 1]) == (["spam", "ham"], 0.9)
+    assert (found.description.classes, found.probabilities[0, 0, 1]) == (["spam", "ham"], 0.9)
     assert_allclose(read(text.replace("score", "prob_ham")).probabilities[0, 0], [0.9, 0.1])
 
 
@@ -139,7 +139,7 @@ def test_a_wide_file_needs_its_option():
     with pytest.raises(InputError, match="--wide"):
         read(text)
     found = read(text, wide=True)
-    assert found.names == ["xgb", "net"]
+    assert found.description.members == ["xgb", "net"]
     assert_allclose(found.probabilities[..., 1], [[0.9, 0.2], [0.6, 0.3]])
 
 
@@ -192,7 +192,7 @@ def test_arrays_and_parquet():
     np.save("a.npy", np.array(EXPECTED, np.float32))
     np.save("y.npy", np.array([0.0, 2.0, 1.0]))
     pd.DataFrame(EXPECTED, columns=["p0", "p1", "p2"]).to_parquet("b.parquet")
-    found = read_labelled([Path("a.npy"), Path("b.parquet")], Layout(), Path("y.npy"))
+    found = read_predictions([Path("a.npy"), Path("b.parquet")], Path("y.npy"))
     assert_allclose(found.probabilities, [EXPECTED] * 2, atol=1e-7)
     assert list(found.y) == [0, 2, 1]
 
@@ -229,7 +229,7 @@ def test_a_wide_file_may_hold_200_members_and_no_more():
         names = ",".join(f"model{m}" for m in range(n))
         return f"target,{names}\n0{',0.2' * n}\n1{',0.7' * n}"
 
-    assert len(read(wide(200), wide=True).names) == 200
+    assert len(read(wide(200), wide=True).description.members) == 200
     with pytest.raises(InputError, match="limit is 200 members"):
         read(wide(201), wide=True)
 
@@ -241,7 +241,7 @@ def test_too_many_files_or_bytes_in_all_are_refused_unread(n_files, size):
         with open(path, "wb") as file:
             file.truncate(size)
     with pytest.raises(InputError, match="limits are 200 files, 1000 MB"):
-        read_labelled(paths, Layout())
+        read_predictions(paths)
 
 
 def test_too_many_cells_in_all_are_refused(monkeypatch):
@@ -249,7 +249,7 @@ def test_too_many_cells_in_all_are_refused(monkeypatch):
     monkeypatch.setattr("linfuse.reading.files.MAX_TOTAL_CELLS", 1000)
     pd.DataFrame({"p": np.full(1001, 0.5)}).to_csv("a.csv.gz", index=False)
     with pytest.raises(InputError, match="limit is 1,000 cells in all"):
-        read_labelled([Path("a.csv.gz")], Layout())
+        read_predictions([Path("a.csv.gz")])
 
 
 def test_two_sets_of_class_columns_are_not_chosen_between():
@@ -324,10 +324,10 @@ def test_a_submission_holds_probabilities_under_the_labels_name():
 
 def test_a_stray_column_is_not_quietly_made_a_class():
     text = with_column(CLEAN, "confidence", 0.7, 0.6, 0.5)
-    assert read(text).classes == ["cat", "dog", "eel"]
+    assert read(text).description.classes == ["cat", "dog", "eel"]
     with pytest.raises(InputError, match="--ignore confidense: no file"):
         read(text, ignore=["confidense"])
-    assert read(text, normalize=True).classes == ["cat", "dog", "eel"]
+    assert read(text, normalize=True).description.classes == ["cat", "dog", "eel"]
     with pytest.raises(InputError, match="'fox'. Is it a class"):
         read(text.replace("confidence", "fox"), normalize=True)
 
@@ -336,15 +336,15 @@ def test_the_labels_are_not_a_member():
     np.save("a.npy", [0.2, 0.9])
     np.save("y.npy", [0, 1])
     with pytest.raises(InputError, match="y.npy: the labels are also among"):
-        read_labelled([Path("a.npy"), Path("y.npy")], Layout(), Path("y.npy"))
+        read_predictions([Path("a.npy"), Path("y.npy")], Path("y.npy"))
 
 
 def test_names_made_safe_still_name_their_classes():
     found = read(
         "y,red.kale,X.spring.onion\nred-kale,.9,.1".replace("X.", "") + "\nspring onion,.2,.8"
     )
-    assert (found.classes, list(found.y)) == (["red-kale", "spring onion"], [0, 1])
-    assert read("y,p_C,p_C++\nC,.9,.1\nC++,.2,.8").classes == ["C", "C++"]
+    assert (found.description.classes, list(found.y)) == (["red-kale", "spring onion"], [0, 1])
+    assert read("y,p_C,p_C++\nC,.9,.1\nC++,.2,.8").description.classes == ["C", "C++"]
     assert read("y,p_-1,p_1\n-1,.9,.1\n1,.2,.8").probabilities[0, 0, 0] == pytest.approx(0.9)
 
 
@@ -360,7 +360,7 @@ def test_the_score_of_the_predicted_class_is_turned_round(ignore):
 def test_a_wide_files_bookkeeping_is_no_member():
     text = "id,fold,weight,note,y,xgb,net\n1,0,.5,ok,1,.9,.6\n2,1,.7,ok,0,.2,.3"
     found = read(text, wide=True)
-    assert (found.names, found.notes) == (
+    assert (found.description.members, found.notes) == (
         ["xgb", "net"],
         ["a.csv: ignored 'fold', 'weight', 'note'."],
     )
@@ -370,7 +370,7 @@ def test_parquets_default_index_is_no_id():
     pd.DataFrame({"p": [0.9, 0.2, 0.7]}).to_parquet("a.parquet")
     Path("y.csv").write_text("id,y\n2,1\n0,0\n1,1")
     with pytest.warns(UserWarning, match="by position"):
-        found = read_labelled([Path("a.parquet")], Layout(), Path("y.csv"))
+        found = read_predictions([Path("a.parquet")], Path("y.csv"))
     assert (found.ids, list(found.y)) == (None, [1, 0, 1])
 
 
@@ -405,11 +405,11 @@ def test_ordinary_layouts(text, labels, options):
 def test_members_may_share_one_array_or_have_a_folder_each():
     np.save("all.npy", [EXPECTED] * 2)
     np.save("y.npy", [0, 2, 1])
-    found = read_labelled([Path("all.npy")], Layout(), Path("y.npy"))
-    assert found.names == ["all_0", "all_1"]
+    found = read_predictions([Path("all.npy")], Path("y.npy"))
+    assert found.description.members == ["all_0", "all_1"]
     assert_allclose(found.probabilities, [EXPECTED] * 2)
     paths = [Path(name, "oof.csv") for name in ("xgb", "net")]
     for path in paths:
         path.parent.mkdir()
         path.write_text(CLEAN)
-    assert read_labelled(paths, Layout()).names == ["xgb", "net"]
+    assert read_predictions(paths).description.members == ["xgb", "net"]

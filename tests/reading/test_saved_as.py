@@ -15,8 +15,8 @@ from linfuse._checks import InputError
 from linfuse.cli import main
 from linfuse.reading import files as tables
 from linfuse.reading.files import open_table as read_table
-from linfuse.reading.layout import Layout
-from linfuse.reading.pipeline import read_labelled
+from linfuse.reading.layout import Options
+from linfuse.reading.pipeline import read_predictions
 
 TWO = [[0.1, 0.9], [0.8, 0.2]]
 
@@ -29,7 +29,7 @@ def in_a_scratch_folder(tmp_path, monkeypatch):
 def read(text, labels=None, **layout):
     Path("a.csv").write_text(text)
     Path("y.csv").write_text(labels or "")
-    return read_labelled([Path("a.csv")], Layout(**layout), labels and Path("y.csv"))
+    return read_predictions("a.csv", labels and "y.csv", Options(**layout))
 
 
 SAME = {
@@ -82,13 +82,13 @@ def test_a_doubt_is_named(text, message):
 
 
 def test_a_weight_that_only_mends_the_rounding_is_no_class():
-    assert read("y,a,b,weight\na,.66,.33,.01\nb,.33,.66,.01").classes == ["a", "b"]
+    assert read("y,a,b,weight\na,.66,.33,.01\nb,.33,.66,.01").description.classes == ["a", "b"]
 
 
 def test_dates_in_parquets_index_are_written_as_dates():
     days = pd.to_datetime(["2020-01-01", "2020-01-02"])
     pd.DataFrame({"y": [1, 0], "p": [0.9, 0.2]}, days).to_parquet("a.parquet")
-    assert read_labelled([Path("a.parquet")], Layout()).ids.iloc[0, 0] == "2020-01-01"
+    assert read_predictions([Path("a.parquet")]).ids.iloc[0, 0] == "2020-01-01"
 
 
 def test_a_saved_index_stays_text():
@@ -96,7 +96,7 @@ def test_a_saved_index_stays_text():
 
 
 def test_a_class_that_labels_no_row_is_kept_if_the_sums_need_it():
-    assert read("y,a,b,c,alpha\nb,.1,.89,.01,.002\na,.8,.2,0,.002").classes == ["a", "b", "c"]
+    assert read("y,a,b,c,alpha\nb,.1,.89,.01,.002\na,.8,.2,0,.002").description.classes == ["a", "b", "c"]
 
 
 @pytest.mark.parametrize(
@@ -139,14 +139,14 @@ def test_compressed_files_arrays_of_truth_values_and_lists_in_parquet():
         archive.writestr("b.csv", text)
     np.save("c.npy", TWO)
     np.save("y.npy", [True, False])
-    found = read_labelled(
-        list(map(Path, ["a.csv.gz", "b.zip", "c.npy"])), Layout(), Path("y.npy")
+    found = read_predictions(
+        list(map(Path, ["a.csv.gz", "b.zip", "c.npy"])), Path("y.npy")
     )
-    assert (found.names, list(found.y)) == (["a", "b", "c"], [1, 0])
+    assert (found.description.members, list(found.y)) == (["a", "b", "c"], [1, 0])
     assert_allclose(found.probabilities, [TWO] * 3)
     frame = pd.DataFrame({"id": ["k", "l"], "y": [1, 0], "p": TWO})
     frame.set_index("id", drop=False).to_parquet("d.parquet")
-    assert_allclose(read_labelled([Path("d.parquet")], Layout()).probabilities, [TWO])
+    assert_allclose(read_predictions([Path("d.parquet")]).probabilities, [TWO])
 
 
 def test_packed_files_are_held_to_the_limits_before_they_are_parsed(monkeypatch):
@@ -195,7 +195,7 @@ def test_weights_saved_from_python_blend_as_the_commands_do():
     for name in "ab":
         Path(f"{name}.csv").write_text("PassengerId,Survived\n1,.9\n2,.2")
     Path("y.csv").write_text("PassengerId,Survived\n1,1\n2,0")
-    found = read_labelled([Path("a.csv"), Path("b.csv")], Layout(), Path("y.csv"))
+    found = read_predictions([Path("a.csv"), Path("b.csv")], Path("y.csv"))
     compare(found).save("w.json")
     assert (
         main(["blend", "w.json", "a.csv", "b.csv", "--use=simple-average", "-o", "o.csv"]) == 0

@@ -19,7 +19,7 @@ def with_defaults(kind: Any, state: State) -> State:
 
 def comparison_state(state: State) -> State:
     """Return a `Comparison`'s state as it is today."""
-    from linfuse.fusion.saved import Blend
+    from linfuse.results.saved import Blend
 
     state = dict(state)
     if "blend" not in state:

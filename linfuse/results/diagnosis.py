@@ -1,4 +1,4 @@
-"""Signs that some predictions are not what they are taken for."""
+"""Warnings that some predictions may not be what they are taken for."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -11,8 +11,7 @@ from scipy.stats import binom
 
 from linfuse._checks import Floats, Indices
 from linfuse.fusion.metrics import row_losses
-from linfuse.reading.names import DECISION_NAME, ID_NAME
-from linfuse.reading.table import as_numbers
+from linfuse.reading.names import ID_NAME
 
 # In standard errors of what shuffled labels would give.
 _CHANCE, _CLEAR_SKILL = 2.5, 6
@@ -21,73 +20,68 @@ _NEARLY_PERFECT, _FAR_FROM_PERFECT = 0.05, 0.08
 _ROWS_TO_TELL = 50
 # With fewer rows of a class, a confident mistake or two looks like a swap.
 _ROWS_TO_MOVE_A_CLASS = 10
-_SUBJECT = re.compile("patient|subject|case|user|customer|person|group|index", re.IGNORECASE)
+# These faults are gross, so a sample of this many cells a member shows them.
+_MOST_CELLS, _LEAST_SAMPLE = 40_000, 4000
+_SUBJECT = re.compile("patient|subject|case|user|customer|person|group", re.IGNORECASE)
 
 
-def diagnose(p: Floats, y: Indices, names: Sequence[str], grouped: bool) -> list[str]:
-    """Return a warning for each sign, with the member and the likely cause."""
+def of_members(p: Floats, y: Indices, names: Sequence[str]) -> list[str]:
+    """Return a warning for each member that looks wrong, with the likely cause."""
+    if len(y) > (most := max(_MOST_CELLS // p.shape[2], _LEAST_SAMPLE)):
+        sample = np.random.default_rng(0).choice(len(y), most, replace=False)
+        p, y = p[:, sample], y[sample]
     skills, misplaced = zip(*(_skill(member, y) for member in p))
+    memorised = _in_sample(p, y, np.array(skills))
     found = []
-    for name, member, skill, moved, memorised in zip(
-        names, p, skills, misplaced, _in_sample(p, y, np.array(skills))
-    ):
-        ranked = p.shape[2] > 2 and len(y) >= _ROWS_TO_TELL and (np.diff(member) <= 0).all()
-        if ranked and skill < _CLEAR_SKILL and np.ptp(member, axis=0).any():
-            found.append(
-                f"{name} is sorted in every row: its columns are probably ranks, not classes."
-            )
-        elif moved:
-            how = (
-                "worse than chance" if skill < 0 else "better with its columns in another order"
-            )
-            found.append(f"{name} is {how}: columns {moved} are probably flipped or swapped.")
-        elif abs(skill) < _CHANCE and max(skills) > max(_CLEAR_SKILL, 3 * skill):
-            varies = np.ptp(member, axis=0).any()
-            cause = (
-                "its rows are probably in another order"
-                if varies
-                else "it probably failed to train"
-            )
-            found.append(f"{name} is at chance: {cause}.")
-        elif memorised:
+    for at, (name, member) in enumerate(zip(names, p)):
+        if fault := _fault_of_order(member, skills[at], misplaced[at], max(skills)):
+            found.append(f"{name} {fault}.")
+        elif memorised[at]:
             found.append(
                 f"{name} is nearly perfect while others are not: its predictions are "
                 "probably in-sample, made on rows that it was trained on."
             )
         if ((member == 0) | (member == 1)).all():
             found.append(f"{name} holds only 0 and 1: probably votes, not probabilities.")
-        elif skill > _CHANCE and (n_rows := _unfilled(member, y)):
+        elif skills[at] > _CHANCE and (n_rows := _unfilled(member, y)):
             found.append(
-                f"{name} is exactly 0, or even, in {n_rows} rows, whatever their label: they "
-                "were probably never predicted."
+                f"{name} is exactly 0, or the same for every class, in {n_rows / len(y):.0%} "
+                "of the rows, whatever their label: those were probably never predicted."
             )
     if max(skills) < _CHANCE and len(y) >= _ROWS_TO_TELL and np.ptp(y) and not found:
         found.append("Every member is at chance: the labels are probably in another order.")
-    if not grouped and (share := _repeated_share(p, y)) > 0.1:
-        found.append(
-            f"About {share:.0%} of the rows are repeated: probably several cases share a "
-            "subject or a source. Say which belong together, with groups or --group."
-        )
     return found
 
 
-def forgotten_groups(skipped: Mapping[tuple[str, str], pd.Series], y: Indices) -> list[str]:
-    """Warn of a skipped column that repeats, and is named as a subject is or acts like one."""
-    for (source, name), cells in skipped.items():
-        codes, values = pd.factorize(cells)
-        repeats = 10 <= len(values) <= 0.8 * len(y)
-        if not repeats or (as_numbers(pd.Series(values)) % 1 > 0).any():
-            continue
-        # How often a row has the label of the one before it with that value.
-        before = pd.Series(y).groupby(codes).shift().dropna()
-        chance = np.sum((np.bincount(y) / len(y)) ** 2)
-        alike = np.mean(before == y[before.index]) > (1 + chance) / 2
-        decides = DECISION_NAME.search(name) or len(values) <= y.max() + 1
-        if _SUBJECT.search(name) or ID_NAME.search(name) or (alike and not decides):
+def _fault_of_order(member: Floats, skill: float, misplaced: list[int], best: float) -> str:
+    """Say what is wrong, if a member's columns or rows seem to be in another order."""
+    varies = np.ptp(member, axis=0).any()
+    is_sorted = member.shape[1] > 2 and (np.diff(member) <= 0).all()
+    if is_sorted and varies and len(member) >= _ROWS_TO_TELL and skill < _CLEAR_SKILL:
+        return "is sorted in every row: its columns are probably ranks, not classes"
+    if misplaced:
+        how = "worse than chance" if skill < 0 else "better with its columns in another order"
+        return f"is {how}: columns {misplaced} are probably flipped or swapped"
+    if abs(skill) < _CHANCE and best > max(_CLEAR_SKILL, 3 * skill):
+        cause = "its rows may be in another order" if varies else "it probably failed to train"
+        return f"is at chance: {cause}"
+    return ""
+
+
+def of_rows(p: Floats, y: Indices, unused: Mapping[tuple[str, str], pd.Series]) -> list[str]:
+    """Return a warning if the rows seem to come in groups that nobody has named."""
+    for (source, name), cells in unused.items():
+        repeats = 10 <= cells.nunique() <= 0.8 * len(y)
+        if repeats and (_SUBJECT.search(name) or ID_NAME.search(name)):
             return [
                 f"{source}: {name!r} repeats, and was ignored. If its rows share a patient or "
                 f"a case, say --group {name}, or the intervals are too narrow."
             ]
+    if (share := _repeated_share(p, y)) > 0.1:
+        return [
+            f"About {share:.0%} of the rows are repeated: probably several cases share a "
+            "subject or a source. Say which belong together, with groups or --group."
+        ]
     return []
 
 

@@ -1,0 +1,1 @@
+"""`WeightedAverageClassifier`, with the folds and the fitting of its members."""

@@ -1,0 +1,364 @@
+"""How to combine some classifiers: the advice, the verdict on weights, and their grounds."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from functools import partial
+from itertools import compress
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+from sklearn.metrics import average_precision_score
+from tqdm import tqdm
+
+from linfuse._checks import Floats, non_negative, whole_number
+from linfuse.display import advice, figures, report
+from linfuse.fusion.evaluation import Evaluation, evaluate_methods
+from linfuse.fusion.metrics import ROW_METRICS, check_metric, score, unit_of
+from linfuse.fusion.recipes import WEIGHTED
+from linfuse.fusion.shares import labelled_shares
+from linfuse.reading.layout import Options
+from linfuse.reading.names import sorted_classes
+from linfuse.reading.pipeline import read_predictions
+from linfuse.reading.predictions import Predictions
+from linfuse.results.inputs import Rows, rows_to_judge, warn_about
+from linfuse.results.migrations import comparison_state
+from linfuse.results.saved import Blend
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Comparison:
+    """What `compare` found. It prints a short answer, and `details` gives the rest.
+
+    Attributes
+    ----------
+    recommendation : str
+        The method to deploy, as it is named in `table`. It is "pool and weights" unless another
+        fitted method is shown to be better. It is the simple average if the confidence
+        interval rules out a worthwhile gain from fitting.
+    kept : tuple of str
+        The members that the recommended method needs, in the order in which they were given.
+    gains : pandas.DataFrame
+        The recommended method's `gain` over the simple average of all the members, over the
+        best member that is kept and, if members were dropped, over the average of those kept.
+        `low` and `high` are the ends of 95% intervals that allow for the choice of method.
+    parameters : pandas.DataFrame
+        The recommended method's weight, temperature and power for each member that is kept, as
+        far as the method has them.
+    verdict : {"weighted", "best_member", "average", "cannot_tell"}
+        Whether plain weights are shown to beat the simple average of the same members.
+    sentence : str
+        The recommendation and the verdict, in plain words.
+    warnings : tuple of str
+        Signs that a member or the rows are not what they are taken for.
+    metric : str
+        The metric that decided.
+    gain : float
+        The held-out loss of the simple average minus that of the plain weights, for the same
+        members. For the AUC it is the rise.
+    interval : tuple of float
+        A 95% confidence interval for `gain`.
+    weights : ndarray of shape (members,)
+        The plain weights, fitted on all the rows, whatever the verdict.
+    table : pandas.DataFrame
+        Each method's held-out score, by each metric. The average precision is that of the
+        positive class.
+    members : pandas.DataFrame
+        Each member's plain weight, the least and the greatest that it got in any fold, and its
+        own score.
+    classes_ : ndarray
+        The classes as `y` gave them, in the order of the columns.
+    sizes : pandas.DataFrame or None
+        With `max_members`, a line for each number of members: the default method's score, what
+        that `costs` against all the members, the `low` and `high` ends of a 95% interval, and
+        the member that the line `adds`.
+    smallest : tuple of str or None
+        With `max_members`, the smallest of those ensembles that is not shown to be worse than
+        the whole. With few rows it may still be much worse.
+    """
+
+    verdict: str
+    # The answers, the verdict on plain weights, and what is assumed of the classes.
+    paragraphs: tuple[str, ...]
+    metric: str
+    gain: float
+    interval: tuple[float, float]
+    weights: Floats
+    table: pd.DataFrame
+    members: pd.DataFrame
+    warnings: tuple[str, ...]
+    blend: Blend
+    gains: pd.DataFrame
+    sizes: pd.DataFrame | None = None
+    smallest: tuple[str, ...] | None = None
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(comparison_state(state))
+
+    @property
+    def sentence(self) -> str:
+        return " ".join(filter(None, self.paragraphs)).replace("\n", " ")
+
+    @property
+    def kept(self) -> tuple[str, ...]:
+        return tuple(self.blend.kept or self.blend.needed("recommended"))
+
+    @property
+    def parameters(self) -> pd.DataFrame:
+        recipe = self.blend.recipe("recommended")
+        columns = {
+            "weight": None if recipe.constant or recipe.pool_share == 1 else recipe.weights,
+            "temperature": recipe.member_exponents and [1 / e for e in recipe.member_exponents],
+            "power": recipe.powers,
+        }
+        table = pd.DataFrame({name: c for name, c in columns.items() if c}, self.members.index)
+        return table.loc[list(self.kept)]
+
+    @property
+    def recommendation(self) -> str:
+        return self.blend.recommendation
+
+    @property
+    def classes_(self) -> NDArray[Any]:
+        return self.blend.classes_
+
+    def predict_proba(self, probabilities: Any, **options: Any) -> Any:
+        """Combine the same members' predictions on new rows, as `Blend.predict_proba` does."""
+        return self.blend.predict_proba(probabilities, **options)
+
+    def predict(self, probabilities: Any, **options: Any) -> Any:
+        """Classify new rows, as `Blend.predict` does."""
+        return self.blend.predict(probabilities, **options)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write every fitted method as JSON, for `load` and for `linfuse blend`."""
+        self.blend.save(path)
+
+    def plot(self) -> "Figure":
+        """Draw the recommended method's gains with their intervals, and its parameters.
+
+        With `max_members` it also draws the loss against the number of members.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            A figure that pyplot does not track.
+        """
+        return figures.of_comparison(self)
+
+    def details(self) -> str:
+        """Return every method's score, the fitted parameters and the verdict, as text."""
+        return report.as_text(report.comparison_details(self))
+
+    def __repr__(self) -> str:
+        return report.as_text(report.comparison_summary(self))
+
+    def _repr_html_(self) -> str:
+        summary, details = report.comparison_summary(self), report.comparison_details(self)
+        return report.as_html(summary, details, self.warnings)
+
+
+def compare(
+    probabilities: Any,
+    y: Any = None,
+    *,
+    metric: str = "error",
+    groups: ArrayLike | None = None,
+    max_members: int | None = None,
+    class_shares: Any = None,
+    names: Sequence[str] | None = None,
+    worthwhile: float = 0.05,
+    random_state: int = 0,
+    sample_weight: ArrayLike | None = None,
+    verbose: bool = False,
+    options: Mapping[str, Any] | None = None,
+) -> Comparison:
+    """Say what to deploy, with which members, and whether that is worth the trouble.
+
+    Each method of combining the members is fitted on nine tenths of the rows and scored on the
+    other tenth, ten times in turn.
+
+    Parameters
+    ----------
+    probabilities, y, sample_weight : array-like
+        As for `fit_weights`. Files and DataFrames may hold the labels themselves.
+    metric : {"error", "brier", "log_loss", "balanced_error", "auc"}, default="error"
+        The one metric that is optimised and that decides. scikit-learn's names work too.
+        "brier" is summed over the classes. With two classes, "neg_brier_score" reports half of
+        that sum, as scikit-learn does.
+    groups : array-like of shape (rows,), optional
+        Rows with the same value are not independent (one patient, one repeated row). They
+        share a fold and count once in the interval.
+    max_members : int, optional
+        Keep at most so many members, and fewer if those do as well. Each fold ranks the
+        members for itself, so the intervals allow for the choice.
+    class_shares : dict or array-like, optional
+        Each class's share of the rows to come, if not that of these rows, as when they were
+        balanced on purpose. The rows are weighted to match.
+    names : sequence of str, optional
+        The members' names. By default, the keys of a dict.
+    worthwhile : float, default=0.05
+        The least gain that you would care for, as a share of the simple average's loss.
+        If the interval rules that gain out, the simple average is recommended. Gains under
+        0.001 do not count either, unless this is 0.
+    random_state : int, default=0
+        Seeds the folds.
+    verbose : bool, default=False
+        Show a progress bar.
+    options : dict, optional
+        How to read the input: the command line's options, such as ``{"positive": "spam"}``.
+
+    Returns
+    -------
+    Comparison
+        The recommendation, the verdict, the weights and the table behind them.
+
+    Examples
+    --------
+    >>> good, poor = [0.9, 0.1, 0.4, 0.3, 0.4] * 200, [0.6, 0.6, 0.4, 0.2, 0.3] * 200
+    >>> labels = ["spam", "ham", "spam", "ham", "ham"] * 200
+    >>> result = compare({"good": good, "poor": poor}, labels)
+    >>> result.predict_proba({"good": [0.7], "poor": [0.2]}, use="simple average")
+    array([[0.55, 0.45]])
+    """
+    check_metric(metric)
+    found = read_predictions(
+        probabilities,
+        y,
+        Options.of(options or {}),
+        groups=groups,
+        sample_weight=sample_weight,
+        names=names,
+        verbose=verbose,
+    )
+    return compare_predictions(
+        found,
+        warn_about(found),
+        metric=metric,
+        max_members=max_members,
+        class_shares=class_shares,
+        worthwhile=worthwhile,
+        seed=random_state,
+        verbose=verbose,
+        raw=bool(options),
+    )
+
+
+def compare_predictions(
+    found: Predictions,
+    warnings: tuple[str, ...],
+    *,
+    metric: str,
+    max_members: int | None = None,
+    class_shares: Any = None,
+    worthwhile: float = 0.05,
+    seed: int = 0,
+    verbose: bool = False,
+    raw: bool = False,
+) -> Comparison:
+    """Do the work of `compare`, on predictions that have been read. `raw` is as for `Blend`."""
+    if non_negative(worthwhile, "worthwhile", 0) >= 1:
+        raise ValueError(f"worthwhile must be a share below 1, such as 0.05, got {worthwhile}.")
+    ours, described = check_metric(metric), found.description
+    rows = rows_to_judge(found, ours, class_shares)
+    evaluation = evaluate_methods(
+        rows.p,
+        rows.y,
+        metric,
+        rows.groups,
+        rows.importance,
+        worthwhile=float(worthwhile),
+        max_members=None if max_members is None else whole_number(max_members, "max_members"),
+        seed=whole_number(seed, "random_state", least=0),
+        track=partial(tqdm, desc="Comparing", leave=False, delay=1, disable=not verbose),
+    )
+    decision, methods = evaluation.decision, dict(evaluation.methods)
+    needed = list(compress(described.members, evaluation.advice.needs()))
+    blend = Blend(
+        weights=dict(zip(described.members, methods.pop(WEIGHTED).weights)),
+        classes=described.classes,
+        metric=ours,
+        verdict=decision.verdict,
+        options=asdict(described.options),
+        recommendation=decision.recommendation,
+        methods=methods,
+        labels=found.labels,
+        readings=dict(described.readings),
+        label_column=described.label_column,
+        raw=raw,
+        class_shares=labelled_shares(rows.y, rows.importance, rows.p.shape[2], ours).tolist(),
+        kept=needed if max_members or needed != described.members else None,
+    )
+
+    unit = unit_of(metric, len(described.classes))
+    scores = partial(_scores, rows=rows, deciding=ours, unit=unit, positive=_positive(found))
+    table = pd.DataFrame({m: scores(q) for m, q in evaluation.held_out.probabilities.items()}).T
+    members = {
+        "weight": list(blend.weights.values()),
+        "fold_min": evaluation.weights_by_fold.min(axis=0),
+        "fold_max": evaluation.weights_by_fold.max(axis=0),
+        ours: [unit * score(member, rows.y, ours, rows.importance) for member in rows.p],
+    }
+    return Comparison(
+        verdict=decision.verdict,
+        paragraphs=(
+            advice.answers(evaluation, blend, table[ours], rows.y),
+            advice.on_weights(evaluation, blend, table[ours], len(rows.y)),
+            advice.on_class_shares(blend, are_stated=class_shares is not None),
+        ),
+        metric=ours,
+        gain=decision.gain,
+        interval=decision.interval,
+        weights=np.array(members["weight"]),
+        table=table,
+        members=pd.DataFrame(members, described.members),
+        warnings=warnings,
+        blend=blend,
+        gains=pd.DataFrame(decision.gains, ["gain", "low", "high"]).T,
+        sizes=_sizes(evaluation, described.members, ours) if max_members else None,
+        smallest=_smallest(evaluation, described.members) if max_members else None,
+    )
+
+
+def _positive(found: Predictions) -> int:
+    """Return the column of the positive class: as described, or else the later class's."""
+    classes = found.description.classes
+    return classes.index(found.description.positive or sorted_classes(classes)[-1])
+
+
+def _scores(
+    q: Floats, rows: Rows, deciding: str, unit: float, positive: int
+) -> dict[str, float]:
+    is_binary = q.shape[1] == 2 and rows.y.min() < rows.y.max()
+    metrics = dict.fromkeys([*ROW_METRICS, deciding, *(["auc"] if is_binary else [])])
+    scores = {metric: score(q, rows.y, metric, rows.importance) for metric in metrics}
+    scores["brier"] *= unit
+    if is_binary:
+        scores["average_precision"] = average_precision_score(
+            rows.y == positive, q[:, positive], sample_weight=rows.importance
+        )
+    return scores
+
+
+def _sizes(evaluation: Evaluation, names: list[str], metric: str) -> pd.DataFrame:
+    """Return the default method's score by the number of members."""
+    lines, before = {}, 0
+    for size, (loss, cost) in evaluation.sizes.items():
+        added = evaluation.ranking[before:size]
+        adds = names[added[0]] if len(added) == size - before == 1 else f"{size - before} more"
+        lines[size], before = (1 - loss if metric == "auc" else loss, *cost, adds), size
+    columns = [metric, "costs", "low", "high", "adds"]
+    return pd.DataFrame.from_dict(lines, "index", columns=columns).rename_axis("members")
+
+
+def _smallest(evaluation: Evaluation, names: list[str]) -> tuple[str, ...]:
+    """Return the fewest members that are not shown to be worse than all, in their own order."""
+    size = min(size for size, (_, cost) in evaluation.sizes.items() if not cost.is_shown)
+    if size == len(names):
+        return tuple(names)
+    return tuple(names[member] for member in sorted(evaluation.ranking[:size]))

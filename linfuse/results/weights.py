@@ -1,0 +1,57 @@
+"""`fit_weights`: plain weights for a user's predictions."""
+
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from linfuse._checks import Floats
+from linfuse.fusion.metrics import check_metric
+from linfuse.fusion.weights import solve_weights
+from linfuse.reading.pipeline import read_predictions
+from linfuse.results.inputs import labelled_rows, warn_about
+
+
+def fit_weights(
+    probabilities: Any,
+    y: ArrayLike,
+    *,
+    metric: str = "error",
+    sample_weight: ArrayLike | None = None,
+) -> Floats:
+    """Return weights for averaging classifiers: non-negative and summing to one.
+
+    The fewer the rows, the nearer the weights stay to equal. To learn whether they beat
+    the simple average, use `compare`.
+
+    Parameters
+    ----------
+    probabilities : array-like of shape (members, rows, classes), dict, or list of paths
+        Predictions on rows that the members were not trained on. A member may be an array or
+        a DataFrame whose columns name the classes. With two classes it may also be one score
+        a row, which is the probability of the class that a Series' name gives, or else of the
+        later class in sorted order. Rows with a pandas index are matched by that index.
+    y : array-like of shape (rows,), or path
+        Each row's true class, as its name or as the position of its column. Some classes may
+        be absent. Columns that have no names are the classes in sorted order, as in
+        scikit-learn.
+    metric : {"error", "brier", "log_loss", "balanced_error", "auc"}, default="error"
+        What the weights should minimise. scikit-learn's names, such as "accuracy", work too.
+    sample_weight : array-like of shape (rows,), optional
+        The importance of each row. Only the ratios matter.
+
+    Returns
+    -------
+    ndarray of shape (members,)
+        The weights.
+
+    Examples
+    --------
+    >>> good, timid = [[0.9, 0.1], [0.1, 0.9]] * 500, [[0.6, 0.4], [0.4, 0.6]] * 500
+    >>> fit_weights([good, timid], [0, 1] * 500, metric="brier").round(2)
+    array([1., 0.])
+    """
+    metric = check_metric(metric)
+    found = read_predictions(probabilities, y, sample_weight=sample_weight)
+    warn_about(found, for_intervals=False)
+    rows = labelled_rows(found)
+    return solve_weights(rows.p, rows.y, metric, rows.importance)
