@@ -178,12 +178,14 @@ class Chapter:
         record = {"kind": "download", "name": name, "caption": caption, "file": file}
         display({"text/markdown": caption, RECORD: record}, raw=True)
 
-    def read_out(self, text: str, *conditions: Any) -> None:
-        """Show a sentence about the results, which is true only if all the conditions are.
+    def read_out(self, text: str, /, *conditions: Any, **named: Any) -> None:
+        """Show a sentence about the results, which is true only if all the conditions hold.
 
-        If one is not, the sentence says so, and the book's own build fails.
+        Name each condition after the statement that it checks, as in
+        ``read_out("The error falls.", error_falls=after < before)``. If a condition fails, the
+        sentence says which one, and the book's own build fails.
         """
-        record = {"kind": "sentence", **_guarded(text, conditions)}
+        record = {"kind": "sentence", **_guarded(text, conditions, named)}
         display({"text/markdown": record["markdown"], RECORD: record}, raw=True)
 
     def finding(
@@ -193,10 +195,12 @@ class Chapter:
         *conditions: Any,
         headline: str = "",
         claims: Sequence[str] = (),
+        **named: Any,
     ) -> None:
         """Show a conclusion that other pages can quote as ``{{ name }}``.
 
-        The verdicts of its `claims` go wherever it does. `conditions` are as for `read_out`.
+        The verdicts of its `claims` are shown wherever it is quoted. The conditions, which may
+        be named, are as for `read_out`.
         """
         if unruled := [claim for claim in claims if claim not in self._verdicts]:
             raise ValueError(f"Finding {name} rests on {unruled[0]}, which has no verdict yet.")
@@ -204,7 +208,7 @@ class Chapter:
             "kind": "finding",
             "name": name,
             "headline": headline,
-            **_guarded(text, conditions),
+            **_guarded(text, conditions, named),
             "claims": {claim: self._verdicts[claim] for claim in claims},
         }
         display(
@@ -237,8 +241,11 @@ class Chapter:
         display({"text/markdown": quoted, RECORD: {"kind": "claim", **ruling}}, raw=True)
 
 
-def _guarded(text: str, conditions: Sequence[Any]) -> dict[str, Any]:
-    """Return a sentence as it is to be shown, with the numbers of its conditions that fail."""
-    failed = [at for at, holds in enumerate(conditions, 1) if not np.all(holds)]
-    warning = " *(That is the book's result. This run differs.)*" if failed else ""
-    return {"markdown": text + warning, "failed": failed}
+def _guarded(text: str, unnamed: Sequence[Any], named: Mapping[str, Any]) -> dict[str, Any]:
+    """Return a sentence as it is to be shown, with the names of its conditions that fail."""
+    conditions = {f"condition {at}": holds for at, holds in enumerate(unnamed, 1)}
+    conditions |= {f"“{name.replace('_', ' ')}”": holds for name, holds in named.items()}
+    failed = [name for name, holds in conditions.items() if not np.all(holds)]
+    if failed:
+        text += f" *(That is the book's result. In this run, {failed[0]} does not hold.)*"
+    return {"markdown": text, "failed": failed}

@@ -187,7 +187,7 @@ def audit(
 def refuse_false_sentences(chapter: str, sentences: Sequence[Mapping[str, Any]]) -> None:
     """Raise BuildError if a sentence or a finding rests on a condition that does not hold."""
     faults = [
-        f"{chapter}: condition {said['failed'][0]} no longer holds for: {said['markdown']}"
+        f"{chapter}: {said['failed'][0]} no longer holds for: {said['markdown']}"
         for said in sentences
         if said["failed"]
     ]
