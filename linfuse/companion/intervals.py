@@ -128,6 +128,17 @@ class Interval(_Ends):
         return mean if self.low == self.high else f"{mean} ({low} to {high})"
 
 
+def spelt_out(interval: Interval, unit: str = "") -> str:
+    """Return an estimate for a sentence, such as "2.8 points (95% interval: 2.2 to 3.5)"."""
+    mean, _, ends = f"{interval}".partition(" (")
+    return " ".join(filter(None, [mean, unit, ends and f"(95% interval: {ends}"]))
+
+
+def as_percent(share: Interval) -> str:
+    """Return a share for a sentence, such as "62% (95% interval: 31% to 93%)"."""
+    return f"{share:z.0%}".replace("(", "(95% interval: ")
+
+
 def _around(values: Floats, variance: float, n: int) -> Interval:
     return Interval.around(values.mean(), stdtrit(n - 1, 0.975) * np.sqrt(variance), n)
 

@@ -126,7 +126,7 @@ def shown(monkeypatch):
 def test_a_sentence_that_no_longer_holds_says_so(shown):
     Chapter(0, 1).read_out("All rise.", True, [1, 1])
     Chapter(0, 1).read_out("All rise.", True, [1, 0])
-    assert shown[0] == "All rise." and "This run differs" in shown[1]
+    assert shown[0] == "All rise." and "condition 2 does not hold" in shown[1]
 
 
 def test_a_finding_says_what_a_rejected_claim_rules_out(shown):
