@@ -126,7 +126,9 @@ def test_a_refusal_prints_a_command_that_works(capsys):
     assert program == "linfuse" and main(command) == 0
 
 
-@pytest.mark.parametrize("where", ["linfuse.cli.predictions.read_predictions", "pandas.read_csv"])
+@pytest.mark.parametrize(
+    "where", ["linfuse.cli.predictions.read_predictions", "pandas.read_csv"]
+)
 def test_lack_of_memory_gets_one_line(monkeypatch, capsys, where):
     monkeypatch.setattr(where, lambda *_, **__: np.empty(2**50))
     assert main(["compare", "bayes.csv"]) == 1

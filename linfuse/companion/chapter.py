@@ -7,6 +7,7 @@ the build makes the book's page.
 import ast
 import base64
 import io
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from html import escape
 from typing import Any
@@ -28,13 +29,13 @@ from linfuse.store.jobs import Experiment
 
 
 class Chapter:
-    """A running chapter. Below scale 1 it rules on no experiment."""
+    """A running chapter. At a scale below 1, its experiments get no verdicts."""
 
     def __init__(self, seed: int, scale: float) -> None:
         check_settings(seed, scale)
         self._seed, self._scale = seed, scale
         self._claims = read_ledger()
-        self._verdicts: dict[str, str] = {}
+        self._rulings: dict[str, Ruling] = {}
         style.use()
 
     def data_sets(self, *names: str) -> dict[str, tuple[Any, Any]]:
@@ -69,13 +70,15 @@ class Chapter:
         """Return `function(*job)` for each job, from the store where it has that very run.
 
         The function takes numbers or text. It returns a table, a list of dicts or one dict,
-        whose cells are numbers, text or arrays. The result holds all their lines, each after
-        its job's arguments. A sample of the jobs is trained again, and none of a job's columns
-        may move by more than `tolerance` of its size. A job that reaches code outside the
-        notebook, linfuse and installed libraries runs in this process, and is not kept.
+        whose cells are numbers, text or arrays. The result is one table with the rows of all
+        the jobs, and a column for each of the function's arguments.
+
+        A sample of the stored jobs is retrained as a check. No column may then change by more
+        than `tolerance`, relative to the size of its values. If a job uses code from outside
+        the notebook, linfuse and the installed libraries, its result is not kept.
         """
         table, account = Experiment(function, jobs, self._seed, self._scale).results(tolerance)
-        text = f"*`{function.__name__}`: {markup.runs(account)}*"
+        text = f"`{function.__name__}`: {markup.runs(account)}"
         record = {"kind": "runs", "markdown": text, **account}
         display({"text/markdown": text, RECORD: record}, raw=True)
         return table
@@ -93,9 +96,10 @@ class Chapter:
     ) -> None:
         """Compute and show a verdict.
 
-        `evidence` tests the claim as it is printed, and `repair` the corrected statement.
-        An experiment's intervals go on record, with those in the tables or dicts of `pin`.
-        A dict's are also shown under the verdict.
+        `evidence` tests the claim as it is printed, and `repair` tests the corrected statement.
+        The build compares an experiment's intervals with the recorded ones, and does the same
+        for the intervals in the tables or dicts of `pin`. The intervals in a dict are also
+        listed in the verdict's details.
         """
         if not evidence or not all(isinstance(item, Evidence) for item in (*evidence, *repair)):
             raise TypeError(f"Claim {claim} needs evidence from linfuse.companion.evidence.")
@@ -126,7 +130,7 @@ class Chapter:
 
     def verdict(self, claim: str) -> str:
         """Return a claim's verdict in this run, in words, with any mark of fragility."""
-        recorded, computed = self._claim(claim), self._verdicts[claim]
+        recorded, computed = self._claim(claim), self._rulings[claim]["computed"]
         shown = recorded.shown(computed)
         return f"{shown} (fragile)" if recorded.is_fragile(computed) else shown
 
@@ -199,17 +203,20 @@ class Chapter:
     ) -> None:
         """Show a conclusion that other pages can quote as ``{{ name }}``.
 
-        The verdicts of its `claims` are shown wherever it is quoted. The conditions, which may
-        be named, are as for `read_out`.
+        Wherever it is quoted, it links to the verdicts of its `claims`, starting with the
+        verdict that shows its first number. Name the conditions as for `read_out`.
         """
-        if unruled := [claim for claim in claims if claim not in self._verdicts]:
+        if unruled := [claim for claim in claims if claim not in self._rulings]:
             raise ValueError(f"Finding {name} rests on {unruled[0]}, which has no verdict yet.")
+        grounds = sorted(
+            (self._rulings[claim] for claim in claims), key=lambda r: _lacks(r, text)
+        )
         record = {
             "kind": "finding",
             "name": name,
             "headline": headline,
             **_guarded(text, conditions, named),
-            "claims": {claim: self._verdicts[claim] for claim in claims},
+            "claims": {ruling["id"]: ruling["computed"] for ruling in grounds},
         }
         display(
             {"text/markdown": markup.finding(record, self._claims), RECORD: record}, raw=True
@@ -228,8 +235,7 @@ class Chapter:
         estimates: Sequence[Estimate] = (),
         beside: Sequence[str] = (),
     ) -> None:
-        self._verdicts[name] = computed
-        ruling = Ruling(
+        ruling = self._rulings[name] = Ruling(
             id=name,
             computed=computed,
             evidence=[*evidence],
@@ -241,11 +247,26 @@ class Chapter:
         display({"text/markdown": quoted, RECORD: {"kind": "claim", **ruling}}, raw=True)
 
 
+def _lacks(ruling: Ruling, text: str) -> list[bool]:
+    """Say, for each number in the text, whether the verdict leaves it out."""
+    lines = [*(item["summary"] for item in ruling["evidence"]), *ruling["beside"]]
+    shown = _numbers(" ".join(lines))
+    return [number not in shown for number in _numbers(text)]
+
+
+def _numbers(text: str) -> list[str]:
+    """Return the digits of each decimal, percentage and interval's end. 62% matches 0.62."""
+    found = re.findall(r"\d+\.\d+|\d+(?=%(?! interval)| to |\))", text)
+    return [number.replace(".", "").lstrip("0") for number in found]
+
+
 def _guarded(text: str, unnamed: Sequence[Any], named: Mapping[str, Any]) -> dict[str, Any]:
     """Return a sentence as it is to be shown, with the names of its conditions that fail."""
     conditions = {f"condition {at}": holds for at, holds in enumerate(unnamed, 1)}
     conditions |= {f"“{name.replace('_', ' ')}”": holds for name, holds in named.items()}
     failed = [name for name, holds in conditions.items() if not np.all(holds)]
     if failed:
-        text += f" *(That is the book's result. In this run, {failed[0]} does not hold.)*"
+        text += (
+            f" *(This text describes the book's run. In this run, {failed[0]} does not hold.)*"
+        )
     return {"markdown": text, "failed": failed}

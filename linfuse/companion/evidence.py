@@ -1,8 +1,8 @@
 """The kinds of evidence that a chapter can hand in for a claim.
 
-Exact evidence holds or does not, and a proof that SymPy cannot finish does neither.
-Experimental evidence is an interval, which may leave the question open. Each takes a label
-that says what is being compared.
+Exact evidence, such as a proof or a comparison of two numbers, either holds or fails. A proof
+that SymPy cannot finish does neither. Experimental evidence is a confidence interval, which
+may also leave the question open. Every kind takes a label that says what is being compared.
 """
 
 from collections.abc import Iterable
@@ -15,7 +15,7 @@ from scipy.special import chdtri, chndtr, fdtrc
 from scipy.stats import sem
 
 from linfuse._checks import Floats, finite_array
-from linfuse.companion.intervals import Interval
+from linfuse.companion.intervals import Interval, spelt_out
 
 # Chance alone exceeds this about once in two million comparisons.
 _STANDARD_ERRORS = 5
@@ -24,7 +24,7 @@ _SELDOM = 0.2
 
 
 class Evidence:
-    """`holds` is True, False, or None if the evidence does not settle the question."""
+    """One check of a claim. `holds` is True, False, or None if the check cannot decide."""
 
     holds: bool | None
     label: str
@@ -42,11 +42,12 @@ class Evidence:
         return self.estimate is not None
 
     def controlled(self, if_true: Iterable["Evidence"], if_false: Iterable["Evidence"]) -> Self:
-        """Add the same criterion's outcomes where the claim is true, and where it is false.
+        """Add controls: the same check, run on cases where the right answer is known.
 
-        A pass stands if the criterion passes at least half of the first and at most a fifth
-        of the second. A failure stands if it fails at most a fifth of the first. Any other
-        outcome leaves the question open.
+        The claim is true by construction in `if_true`, and false in `if_false`. A pass counts
+        only if the check passes at least half of the true cases and at most a fifth of the
+        false cases. A failure counts only if the check fails at most a fifth of the true
+        cases. Otherwise the question stays open.
         """
         true, false = ([item.holds for item in side] for side in (if_true, if_false))
         passes, fails = (true.count(outcome) / len(true) for outcome in (True, False))
@@ -59,7 +60,10 @@ class Evidence:
         stands = passes >= 0.5 and fooled <= _SELDOM if self.holds else fails <= _SELDOM
         if self.holds is not None and not stands:
             self.holds = None
-            self.summary += ", but the controls show that this cannot tell true from false"
+            self.summary += (
+                ". However, the controls show that this check cannot reliably tell a true "
+                "claim from a false one"
+            )
         return self
 
     def _conclude(self, label: str, holds: Any, finding: str) -> None:
@@ -75,8 +79,8 @@ class Identity(Evidence):
     def __init__(self, label: str, left: Any, right: Any) -> None:
         residual = sympy.simplify(sympy.expand(sympy.sympify(left - right)))
         equal = residual.is_zero_matrix if residual.is_Matrix else residual == 0
-        verb = "reduces" if equal else "cannot reduce"
-        self._conclude(label, equal or None, f"SymPy {verb} the difference to zero")
+        verb = "proves" if equal else "cannot prove"
+        self._conclude(label, equal or None, f"SymPy {verb} that the two sides are equal")
 
 
 class NonNegative(Evidence):
@@ -87,7 +91,7 @@ class NonNegative(Evidence):
     def __init__(self, label: str, expression: Any) -> None:
         proved = sympy.factor(expression).is_nonnegative
         verb = "proves" if proved else "cannot prove"
-        self._conclude(label, proved or None, f"SymPy {verb} the sign")
+        self._conclude(label, proved or None, f"SymPy {verb} that this is never negative")
 
 
 class Close(Evidence):
@@ -104,14 +108,16 @@ class Close(Evidence):
         a, b = _pair(left, right)
         close = np.allclose(a, b, rtol=rtol, atol=atol)
         if a.size > 1:
-            finding = f"the {a.size:,} values differ by at most {abs(a - b).max():.2g}"
+            finding = (
+                f"over {a.size:,} values, the largest difference is {abs(a - b).max():.2g}"
+            )
         else:
             finding = f"{_number(a)} {'agrees with' if close else 'differs from'} {_number(b)}"
         self._conclude(label, close, finding)
 
 
 class Below(Evidence):
-    """Every `smaller` is under its `larger`. With `or_equal`, a tie to rounding passes."""
+    """Each value in `smaller` is below its partner in `larger`. `or_equal` allows ties."""
 
     def __init__(
         self, label: str, smaller: ArrayLike, larger: ArrayLike, or_equal: bool = False
@@ -119,9 +125,9 @@ class Below(Evidence):
         a, b = _pair(smaller, larger)
         passed = a < b + (1e-12 if or_equal else -1e-12)
         if a.size > 1:
-            finding = f"this is so in {passed.sum():,} of {a.size:,} cases"
+            finding = f"this holds in {passed.sum():,} of {a.size:,} cases"
         elif abs(a - b).max() <= 1e-12:
-            finding = f"the two are equal, at {_number(a)}"
+            finding = f"both values are {_number(a)}"
         else:
             finding = f"{_number(a)} is {'below' if passed.all() else 'above'} {_number(b)}"
         self._conclude(label, passed.all(), finding)
@@ -138,22 +144,25 @@ class Simulation(Evidence):
         allowed = _STANDARD_ERRORS * sem(values) + rtol * abs(predicted)
         finding = (
             f"the formula gives {_number(predicted)}, "
-            f"and {len(values):,} draws give {_number(values.mean())}"
+            f"and a simulation with {len(values):,} draws gives {_number(values.mean())}"
         )
         self._conclude(label, abs(values.mean() - predicted) <= allowed, finding)
 
 
 class Measured(Evidence):
-    """An experiment's interval, where the question is how much and nobody claimed a limit."""
+    """An experiment's estimate, for a question of "how much?" that has no pass or fail."""
 
     def __init__(self, label: str, ours: Interval) -> None:
         finite_array(ours, "ours")
         self.estimate, self.open_as = ours, "estimated"
-        self._conclude(label, None, f"we measure {ours}")
+        self._conclude(label, None, spelt_out(ours))
 
 
 class Within(Evidence):
-    """An experiment's interval lies between two limits; it fails if wholly outside them."""
+    """An experiment's whole interval lies between two limits.
+
+    The check fails if the whole interval lies outside them, and is open otherwise.
+    """
 
     def __init__(
         self, label: str, ours: Interval, above: float = -np.inf, below: float = np.inf
@@ -167,22 +176,24 @@ class Within(Evidence):
         holds = inside if inside or outside else None
         lower, upper = (f"{limit:.3g}".replace("-", "−") for limit in (above, below))
         if np.isfinite(above) and np.isfinite(below):
-            wanted, missed = f"within {lower} to {upper}", f"outside {lower} to {upper}"
+            wanted = f"between {lower} and {upper}"
         else:
             wanted = f"above {lower}" if np.isfinite(above) else f"below {upper}"
-            missed = f"not {wanted}"
-        said = {
-            True: f"is {wanted}",
-            False: f"is {missed}",
-            None: f"may or may not be {wanted}",
+        whole = "the whole interval" if ours.low < ours.high else "this value"
+        outcome = {
+            True: f"and {whole} meets that requirement",
+            False: f"but {whole} fails that requirement",
+            None: "but only part of the interval meets that requirement",
         }
-        self._conclude(label, holds, f"we measure {ours}, which {said[holds]}")
+        finding = f"{spelt_out(ours)}. The claim requires a value {wanted}, {outcome[holds]}"
+        self._conclude(label, holds, finding)
 
 
 class Plausible(Evidence):
     """A printed value lies in an experiment's interval.
 
-    With `if_false`, its controls redraw the experiment at the printed value and at that one.
+    Give `if_false`, a clearly different value, to add controls. They resample the experiment
+    as if the printed value were the truth, and again as if `if_false` were.
     """
 
     def __init__(
@@ -191,8 +202,11 @@ class Plausible(Evidence):
         finite_array(outcomes, "outcomes")
         self.estimate = outcomes
         holds = outcomes.low <= printed <= outcomes.high
-        finding = f"we find {outcomes}, which {'includes' if holds else 'excludes'}"
-        self._conclude(label, holds, f"{finding} the paper's {_number(printed)}")
+        finding = (
+            f"{spelt_out(outcomes)}. The paper prints {_number(printed)}, which is "
+            f"{'inside' if holds else 'outside'} this interval"
+        )
+        self._conclude(label, holds, finding)
         if if_false is not None:
             true, false = (
                 [Plausible("", printed, like) for like in outcomes.redrawn(truth)]
@@ -205,9 +219,10 @@ class Plausible(Evidence):
 class Typical(Evidence):
     """A printed row of numbers could be one more of our rows, by Hotelling's test at 5%.
 
-    `grain` is the deviation of some noise added to each cell, for numbers that come in steps.
-    The controls hold out each of our rows in turn: as it is, and moved by `wrong_by`.
-    If no number of rows would let the test tell those apart, the claim is untestable.
+    For numbers that come in steps, `grain` is the standard deviation of an allowance for
+    noise in each cell. The controls hold out each of our rows in turn, and test it twice: as
+    it is, and shifted by `wrong_by`. If the test could not tell the two apart even with
+    unlimited rows, the claim is untestable.
     """
 
     def __init__(
@@ -230,9 +245,11 @@ class Typical(Evidence):
             "-", "−"
         )
         odds = "below 0.001" if chance < 0.001 else f"{chance:.2g}"
-        self._conclude(
-            label, chance >= 0.05, f"{finding}. The chance of a row so far off is {odds}"
+        finding += (
+            f". The probability that one of our splits is at least that far from our average "
+            f"is {odds}. The check fails below 0.05"
         )
+        self._conclude(label, chance >= 0.05, finding)
         if wrong_by is not None:
             self._control(ours, grain, np.asarray(wrong_by), covariance)
 
@@ -242,13 +259,13 @@ class Typical(Evidence):
             [Typical("", row, others, grain) for row, others in held_out],
             [Typical("", row + shift, others, grain) for row, others in held_out],
         )
-        # Endless splits would give the covariance exactly, and the test would be chi-squared.
+        # Unlimited splits would give the covariance exactly, and the test would be chi-squared.
         distance, k = shift @ np.linalg.solve(covariance, shift), len(shift)
         fooled = chndtr(chdtri(k, 0.05), k, distance)
         if self.holds is None and fooled > _SELDOM:
             self.open_as = "untestable"
             self.summary += (
-                f". With endless splits, {fooled:.0%} of false rows would still pass"
+                f". Even with unlimited splits, {fooled:.0%} of wrong results would pass"
             )
 
 

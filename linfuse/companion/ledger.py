@@ -4,7 +4,7 @@ import csv
 import re
 import tomllib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from linfuse._home import BuildError, root
@@ -99,23 +99,35 @@ def read_ledger() -> dict[str, Claim]:
     claims = {}
     for name, entry in entries.items():
         try:
-            claim = claims[name] = Claim(name, **entry)
-        except TypeError as error:
+            claim = claims[name] = _in_ledger_words(Claim(name, **entry))
+        except (TypeError, ValueError) as error:
             raise BuildError(f"{path}, claim {name}: {error}") from error
         if not re.fullmatch(r"[a-z0-9][a-z0-9.-]*", name):
             raise BuildError(
-                f"{path}, claim {name}: an id has a to z, digits, dots and dashes."
+                f"{path}, claim {name}: an id may only use a to z, digits, dots and dashes."
             )
         if claim.chapter not in known:
             raise BuildError(f"{path}, claim {name}: there is no chapter {claim.chapter!r}.")
-        if claim.verdict not in VERDICTS:
-            raise BuildError(f"{path}, claim {name}: {claim.verdict!r} is not one verdict.")
         if claim.correction not in (CORRECTIONS if claim.verdict == "corrected" else [""]):
             raise BuildError(
-                f"{path}, claim {name}: a corrected claim, and no other, has a correction "
-                f"from {list(CORRECTIONS)}."
+                f"{path}, claim {name}: only a corrected claim has a correction, which must be "
+                f"one of: {', '.join(CORRECTIONS)}."
             )
     return claims
+
+
+def _in_ledger_words(claim: Claim) -> Claim:
+    """Return the claim with one of `VERDICTS`, in place of a word that the pages show."""
+    for kind, shown in CORRECTIONS.items():
+        if claim.verdict == shown:
+            return replace(claim, verdict="corrected", correction=kind)
+    for verdict, shown in {**OWN_VERDICTS, "untestable": UNTESTABLE}.items():
+        if claim.verdict == shown:
+            return replace(claim, verdict=verdict)
+    if claim.verdict not in VERDICTS:
+        allowed = ", ".join([*VERDICTS, *OWN_VERDICTS.values()])
+        raise ValueError(f"{claim.verdict!r} is not a verdict. Choose one of: {allowed}.")
+    return claim
 
 
 def seed_verdicts() -> dict[str, list[str]]:
@@ -128,10 +140,10 @@ def seed_verdicts() -> dict[str, list[str]]:
 def rule(evidence: Sequence["Evidence"], repair: Sequence["Evidence"] = ()) -> str:
     """Return the verdict that the evidence supports, or "failed" if it supports none.
 
-    Exact evidence confirms if all of it holds, and corrects if some is false and the whole
-    repair holds. An experiment is not reproduced if any part fails, inconclusive if any is
-    open, and otherwise consistent. If all its open parts are untestable, or are only
-    measured, it is untestable or estimated.
+    A claim with exact evidence is confirmed if every check holds. It is corrected if a check
+    fails and every check of the repair holds. An experiment is not reproduced if any check
+    fails, inconclusive if any check is open, and otherwise consistent. It is untestable if
+    all its open checks are untestable, and estimated if they are all plain measurements.
     """
     outcomes = {item.holds for item in evidence}
     exact = {item.holds for item in evidence if not item.experimental}
@@ -161,7 +173,7 @@ def audit(
     """
     handed_in = [record["id"] for record in records]
     faults = [
-        f"claim {claim.id} got evidence {handed_in.count(claim.id)} times, not once"
+        f"claim {claim.id} was checked {handed_in.count(claim.id)} times instead of once"
         if claim.id in handed_in
         else f"claim {claim.id} got no evidence"
         for claim in claims.values()

@@ -4,9 +4,11 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from linfuse.companion.ledger import NOT_RUN, Claim
-from linfuse.companion.records import Ruling
+from linfuse.companion.records import Line, Ruling
 
 _MARKS = {True: "✓", False: "✗", None: "?"}
+# These verdicts leave a claim open, so a finding that rests on one must say so.
+_OPEN = ("inconclusive", "untestable", NOT_RUN, "failed")
 
 
 def literal(text: object) -> str:
@@ -26,59 +28,120 @@ def standing(claim: Claim, computed: str) -> str:
 
 def marked_if_fragile(text: str, claim: Claim, computed: str) -> str:
     """Return the text, with a mark if other seeds give the claim another verdict."""
-    return f"{text} **(fragile)**" if claim.is_fragile(computed) else text
+    if claim.is_fragile(computed):
+        return f"{text} (fragile: depends on the random seed)"
+    return text
 
 
 def counted(count: int, noun: str) -> str:
     """Return "1 check" or "2 checks"."""
-    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
+    return f"{count} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def was(count: int) -> str:
+    """Return the verb for a count: "was" or "were"."""
+    return "was" if count == 1 else "were"
+
+
+def verdict(claim: Claim, record: Ruling, separator: str = " ") -> str:
+    """Return a verdict as a chapter shows it: the badge, the claim and the deciding check.
+
+    Everything else is in a fold. `separator` follows the badge.
+    """
+    shown = standing(claim, record["computed"])
+    head = f"{shown}{separator}**{claim.source}.** {claim.statement}"
+    note = f"*Our note:* {claim.note}" if claim.note else ""
+    # The note on an exact claim gives its condition or its correction, which a reader needs.
+    if note and not claim.experimental:
+        head, note = f"{head}<br>{note}", ""
+    deciding = _deciding(record["evidence"])
+    others = [item for item in record["evidence"] if item not in deciding]
+    in_view = [*(_check(item, record) for item in deciding), _departure(claim, record)]
+    folded = [
+        *map(_controls, deciding),
+        *(f"{_check(item, record)} {_controls(item)}".strip() for item in others),
+        _beside(record),
+        note,
+        *_remarks(claim, record),
+    ]
+    parts = [head, _bullets(in_view)]
+    if any(folded):
+        title = f"Details and {counted(len(others), 'more check')}" if others else "Details"
+        parts += [f"<details><summary>{title}</summary>", _bullets(folded), "</details>"]
+    return "\n\n".join(filter(None, parts))
 
 
 def findings(claim: Claim, record: Ruling) -> list[str]:
-    """Return one line for each piece of evidence, and one on how the verdict stands."""
-    lines = []
-    for item in record["evidence"]:
-        kind = "*Repair.* " if item["repair"] else ""
-        controls = _controls(item.get("controls"))
-        mark = "≈" if record["computed"] == "estimated" else _MARKS[item["holds"]]
-        lines.append(f"{mark} {kind}{item['summary']}.{controls}")
+    """Return all that is known about a verdict, one line for each check or remark."""
+    checks = [
+        f"{_check(item, record)} {_controls(item)}".strip() for item in record["evidence"]
+    ]
+    remarks = " ".join(_remarks(claim, record))
+    return list(filter(None, [*checks, _beside(record), _departure(claim, record), remarks]))
+
+
+def _deciding(evidence: Sequence[Line]) -> list[Line]:
+    """Return the first check that fails, or else that is open, or else the first of all."""
+    return sorted(evidence, key=lambda item: (False, None, True).index(item["holds"]))[:1]
+
+
+def _bullets(lines: Iterable[str]) -> str:
+    return "\n".join(f"- {line}" for line in lines if line)
+
+
+def _check(item: Line, record: Ruling) -> str:
+    mark = "≈" if record["computed"] == "estimated" else _MARKS[item["holds"]]
+    kind = "*Check of the corrected statement.* " if item["repair"] else ""
+    return f"{mark} {kind}{item['summary']}."
+
+
+def _beside(record: Ruling) -> str:
     if beside := record.get("beside"):
-        lines.append(f"≈ {'. '.join(beside)}.")
-    if record["computed"] not in (claim.verdict, NOT_RUN):
-        recorded = claim.shown(claim.verdict)
-        lines.append(f"**This differs from the ledger, which has: {recorded}.**")
-    elif record["computed"] != NOT_RUN and claim.experimental:
-        lines.append(_remarks(claim))
-    return list(filter(None, lines))
+        return f"≈ Further estimates, which do not affect the verdict. {'. '.join(beside)}."
+    return ""
 
 
-def _remarks(claim: Claim) -> str:
-    """Say how firmly an experiment's verdict stands."""
+def _departure(claim: Claim, record: Ruling) -> str:
+    if record["computed"] in (claim.verdict, NOT_RUN):
+        return ""
+    return f"**This differs from the book's recorded verdict: {claim.shown(claim.verdict)}.**"
+
+
+def _remarks(claim: Claim, record: Ruling) -> list[str]:
+    """Say how firmly an experiment's recorded verdict stands."""
+    if not claim.experimental or record["computed"] != claim.verdict:
+        return []
     (same, count), remarks = claim.seeds(), []
     if claim.verdict != "estimated":
         remarks.append(
-            f"{same} of {count} seeds give this verdict." if count > 1 else "One seed was run."
+            f"We ran {count} random seeds, and {same} of them gave this verdict."
+            if count > 1
+            else "We ran one random seed."
         )
     if claim.revised:
-        remarks.append(f"*Changed after a first result:* {claim.revised}")
+        remarks.append(f"*Changed after we saw a first result:* {claim.revised}")
     if claim.extended:
-        remarks.append(f"*Runs added after a first result:* {claim.extended}")
+        remarks.append(f"*Runs added after we saw a first result:* {claim.extended}")
     if claim.to_settle:
-        remarks.append(f"*To settle it:* {claim.to_settle}")
-    return " ".join(remarks)
+        remarks.append(f"*What would settle the question:* {claim.to_settle}")
+    return remarks
 
 
-def _controls(controls: Mapping[str, float] | None) -> str:
+def _controls(item: Line) -> str:
+    """Say how a check behaves in cases where the right answer is known."""
+    controls = item.get("controls")
     if not controls:
         return ""
     true, false = (
-        f" (at {controls[side]:.3g})".replace("-", "−") if side in controls else ""
+        f" (true value {controls[side]:.3g})".replace("-", "−") if side in controls else ""
         for side in ("true", "false")
     )
     return (
-        f' <small class="controls">Controls: if true{true}, it passes '
-        f"{controls['passes_if_true']:.0%} and fails {controls['fails_if_true']:.0%}; if "
-        f"false{false}, it passes {controls['passes_if_false']:.0%}.</small>"
+        f'<small class="controls">Controls: in trials where the claim is true{true}, this '
+        f"check passes {controls['passes_if_true']:.0%} of the time and fails "
+        f"{controls['fails_if_true']:.0%} of the time. In trials where the claim is "
+        f"false{false}, it wrongly passes {controls['passes_if_false']:.0%} of the time."
+        "</small>"
     )
 
 
@@ -87,40 +150,42 @@ def finding(
     claims: Mapping[str, Claim],
     link: Callable[[str], str] | None = None,
 ) -> str:
-    """Return a finding with the verdicts that it rests on. `link` gives a claim's address."""
+    """Return a finding, followed by the verdicts that it rests on.
+
+    `link` gives a verdict's address. A notebook has no addresses, and names the claims by id.
+    """
     grounds = []
-    for name, computed in record.get("claims", {}).items():
-        label = f"[`{name}`]({link(name)})" if link else f"`{name}`"
-        grounds.append(_ground(label, claims[name], computed))
+    for at, (name, computed) in enumerate(record.get("claims", {}).items(), 1):
+        words = "the main result" if at == 1 else f"result&nbsp;{at}"
+        label = f"[{words}]({link(name)})" if link else f"`{name}`"
+        # A finding states a decided result itself. "Rejected" would seem to mean the finding.
+        if computed in _OPEN:
+            label += f" ({claims[name].shown(computed)})"
+        grounds.append(marked_if_fragile(label, claims[name], computed))
     headline = f"**{record['headline']}** " if record.get("headline") else ""
-    small = f' <small class="grounds">Evidence: {"; ".join(grounds)}</small>' if grounds else ""
-    return headline + record["markdown"] + small
-
-
-def _ground(label: str, claim: Claim, computed: str) -> str:
-    """Say how a claim bears on a finding. A bare "rejected" would seem to mean the finding."""
-    if claim.shown(computed) == "rejected":
-        ruled_out = f"{label} rules out “{claim.statement.rstrip('.')}”"
-        return marked_if_fragile(ruled_out, claim, computed)
-    return f"{label}&nbsp;{standing(claim, computed)}"
-
-
-def verdict(claim: Claim, record: Ruling, separator: str = " ") -> str:
-    """Return a claim with its verdict and evidence. `separator` follows the verdict."""
-    shown = standing(claim, record["computed"])
-    head = f"{shown}{separator}**{claim.source}.** {claim.statement}"
-    note = f"<br>*Our note:* {claim.note}" if claim.note else ""
-    return "\n".join([head + note, "", *(f"- {line}" for line in findings(claim, record))])
+    small = f' <small class="grounds">See the evidence: {", ".join(grounds)}.</small>'
+    return headline + record["markdown"] + (small if grounds else "")
 
 
 def runs(account: Mapping[str, Any]) -> str:
-    """Say how many runs were trained, and how many were read."""
-    text = "of {jobs:,} runs, this build read {read:,} and trained {trained:,}."
-    if account["compared"]:
-        text += " Of those trained, {compared:,} had a kept result, and agreed with it."
+    """Say how many training runs were read from the store, and how many were trained."""
+    read, compared = account["read"], account["compared"]
+    new = account["trained"] - compared
+    sentences = []
+    if read:
+        sentences.append(f"{counted(read, 'stored run')} {was(read)} used.")
+    if compared:
+        sentences.append(
+            f"{counted(compared, 'run')} {was(compared)} retrained as a check, and matched."
+        )
+    if new:
+        sentences.append(f"{counted(new, 'new run')} {was(new)} trained.")
     if "outside" in account:
-        text += " None is kept, as they use `{outside}`, whose changes no key could follow."
-    return text.format(**account)
+        sentences.append(
+            f"The results are not kept, because they depend on `{account['outside']}`, and "
+            "linfuse cannot tell when that code changes."
+        )
+    return " ".join(sentences) or "No training was needed."
 
 
 def pipe_table(header: Sequence[object], rows: Iterable[Sequence[object]]) -> str:

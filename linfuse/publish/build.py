@@ -124,7 +124,7 @@ def build(
         write_pins({name: found for name, found in pins.items() if found and name in claims})
 
     if report["runs"]["jobs"]:
-        print(f"The slow jobs: {markup.runs(report['runs'])}")
+        print(f"Training: {markup.runs(report['runs'])}")
     print(f"{tally(report['claims'])} ({time.monotonic() - started:.0f} s)")
     print(f"Open {out / ('linfuse.pdf' if pdf else 'html/index.html')}")
     if errors := [

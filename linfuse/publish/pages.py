@@ -36,7 +36,7 @@ _LINK_TO_PAGE = re.compile(r"\[([^\]]*)\]\(([\w./-]+)\.(?:md|ipynb)(#[\w-]+)?\)"
 _EXPLAINED = {
     r"(?<=\n- )[✓✗?≈]": "evidence.md",
     r"(?<=>)Controls": "guide.md#controls",
-    r"\d+ of \d+ seeds|One seed": "checks.md#other-seeds",
+    r"(?<=We ran )\w+ random seeds?": "checks.md#other-seeds",
 }
 _SUFFIXES = {"figure": "svg", "table": "csv", "download": "csv"}
 
@@ -60,8 +60,6 @@ def as_myst(record: Mapping[str, Any], claims: Mapping[str, Claim], number: str 
         return markup.finding(record, claims, lambda claim: f"#{anchor(claim)}")
     if kind == "sentence":
         return record["markdown"]
-    if kind == "runs":
-        return f":::{{container}} runs\n{record['markdown']}\n:::"
     if kind == "claim":
         body = markup.verdict(claims[record["id"]], cast(Ruling, record))
         for words, page in _EXPLAINED.items():
@@ -116,7 +114,12 @@ def chapter_page(
     number, counts = split_name(name)[0], Counter[str]()
     page.cells[0].source = f"# {number}. {title.lstrip('# ')}\n\n{download}\n{opening}"
 
+    accounts = []
+
     def render(record: Mapping[str, Any]) -> str:
+        if record["kind"] == "runs":  # These share one fold, at the end of the page.
+            accounts.append(record["markdown"])
+            return ""
         counts[record["kind"]] += 1
         return as_myst(record, claims, f"{number}.{counts[record['kind']]}")
 
@@ -125,6 +128,8 @@ def chapter_page(
         body = [part for cell in group for part in _split(cell, render)]
         start, end = _WRAPPERS.get(role, ("", ""))
         cells += [new_markdown_cell(start), *body, new_markdown_cell(end)] if role else body
+    if accounts:
+        cells.append(new_markdown_cell(templating.render("runs", accounts=accounts)))
     page.cells = []
     # Neighbouring folds become one.
     for folded, run in groupby(
@@ -174,7 +179,8 @@ def _split(
     for output in cell.outputs:
         data = output.get("data", {})
         if RECORD in data:
-            yield new_markdown_cell(render(data[RECORD]))
+            if text := render(data[RECORD]):
+                yield new_markdown_cell(text)
         elif "text/markdown" in data:
             yield new_markdown_cell(data["text/markdown"])
         elif "text/latex" in data:

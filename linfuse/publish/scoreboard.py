@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 from linfuse.companion import markup
@@ -29,6 +29,7 @@ _ORDER = (
     UNTESTABLE,
     NOT_RUN,
 )
+_NOTHING_TO_CHECK = ("definition", "redrawn")
 _YEARS = {"fr": "2002", "zb": "2007"}
 _KINDS = {
     "result": "changed result",
@@ -57,20 +58,33 @@ def tally(entries: Sequence[Entry]) -> str:
 
 
 def in_words(entries: Sequence[Entry]) -> str:
-    """Say what became of the papers' claims. Definitions and drawings claim nothing."""
+    """Say how many claims had each outcome."""
+    entries = [entry for entry in entries if entry["recorded"][0] not in _NOTHING_TO_CHECK]
     counts = Counter(entry["correction"] or entry["verdict"] for entry in entries)
     fates = {
         "held": counts["confirmed"] + counts["consistent"],
-        "had only a slip of the pen to correct": counts["misprint"] + counts["transcription"],
-        "failed only by a hair, in an edge case": counts["edge"],
+        "held after we corrected a misprint": counts["misprint"] + counts["transcription"],
+        "failed only in an edge case": counts["edge"],
         "needed a correction that changes the result": counts["result"],
-        "did not come back in our experiments": counts["not reproduced"],
-        "could not be decided": counts["inconclusive"],
+        "did not replicate in our experiments": counts["not reproduced"],
+        "remained undecided": counts["inconclusive"],
         "could not be tested on the paper's data": counts["untestable"],
-        "were not run in this build": counts[NOT_RUN],
+        "had no verdict in this partial build": counts[NOT_RUN],
     }
-    parts = ", ".join(f"{count} {fate}" for fate, count in fates.items() if count)
-    return f"{sum(fates.values())} claims: {' and '.join(parts.rsplit(', ', 1))}"
+    parts = [f"{count} {fate}" for fate, count in fates.items() if count]
+    listed = ", and ".join(", ".join(parts).rsplit(", ", 1))
+    return f"{markup.counted(sum(fates.values()), 'claim')}. Of these, {listed}"
+
+
+def count_entries(claims: Collection[Claim]) -> str:
+    """Say why the scoreboard has more entries than the papers have claims."""
+    of_papers = [claim for claim in claims if claim.paper != "lf"]
+    unchecked = sum(claim.verdict in _NOTHING_TO_CHECK for claim in of_papers)
+    return (
+        f"The scoreboard has {len(claims)} entries: the {len(of_papers) - unchecked} claims of "
+        f"the two papers, {unchecked} definitions and figures from the papers that need no "
+        f"check, and {len(claims) - len(of_papers)} claims from our own further studies."
+    )
 
 
 def kinds_of_check(entry: Entry) -> set[str]:
@@ -86,10 +100,10 @@ def count_changes(claims: Iterable[Claim]) -> str:
     extended = sum(bool(claim.extended) and not claim.revised for claim in experiments)
     one_seed = sum(claim.seeds()[1] == 1 for claim in experiments)
     return (
-        f"Of the book's {len(experiments)} experimental claims, {revised} had their criterion "
-        f"or protocol changed after we had seen a first result. Another {extended} kept their "
-        f"criterion, but were given more runs or data sets. For {one_seed} of the "
-        f"{len(experiments)}, we ran only one seed."
+        f"The book tests {len(experiments)} claims by experiment. For {revised} of them, we "
+        f"changed the criterion or the protocol after we had seen a first result. For another "
+        f"{extended}, we kept the criterion but added runs or data sets. For {one_seed} of the "
+        f"{len(experiments)} claims, we ran only one random seed."
     )
 
 
@@ -105,6 +119,7 @@ class Scoreboard:
         of_papers = [claim for claim in self._claims.values() if claim.paper != "lf"]
         found = {
             "tally": in_words([self._entries[c.id] for c in of_papers]),
+            "entries": count_entries(self._claims.values()),
             "seeds": self._seeds(),
             "changes": count_changes(self._claims.values()),
         }
@@ -123,8 +138,9 @@ class Scoreboard:
         }
         for name, verdicts in lists.items():
             claims = [claim for claim in of_papers if self._shown(claim) in verdicts]
-            found[f"list-{name}"] = "\n".join(map(self._item, claims)) or "None in this build."
-        return found
+            found[f"list-{name}"] = self._list(claims)
+        rejected = [c for c in self._claims.values() if self._shown(c) == "rejected"]
+        return found | {"list-rejected": self._list(rejected)}
 
     def search_index(self) -> list[dict[str, str]]:
         """Return what the site's search needs to find a claim."""
@@ -154,14 +170,19 @@ class Scoreboard:
         ruled = self._entries[claim.id]["verdict"] != NOT_RUN
         return f"#{anchor(claim.id)}" if ruled else f"../notebooks/{claim.chapter}.ipynb"
 
+    def _list(self, claims: Sequence[Claim]) -> str:
+        return "\n".join(map(self._item, claims)) or "None in this build."
+
     def _item(self, claim: Claim) -> str:
         evidence = self._entries[claim.id]["evidence"]
         failed = [f"{item['summary']}." for item in evidence if not item["holds"]]
         # A missed experiment gives its numbers, whatever its note says.
         why = [*failed, claim.note] if claim.experimental else [claim.note or failed[0]]
         if claim.to_settle:
-            why.append(f"To settle it: {claim.to_settle}")
-        return f"- {self._place(claim)}: {claim.statement} *{' '.join(why).strip()}*"
+            why.append(f"What would settle the question: {claim.to_settle}")
+        return (
+            f"- {self._place(claim)}: {claim.statement}<br>*We find:* {' '.join(why).strip()}"
+        )
 
     def _bar(self, claims: Sequence[Claim]) -> str:
         counts = Counter(map(self._shown, claims))
@@ -225,7 +246,7 @@ def _as_found(claim: Claim, entry: Entry) -> list[str]:
     shown["evidence"] = telling
     lines = [claim.note, *markup.findings(claim, shown)]
     if passed := len(entry["evidence"]) - len(telling):
-        subject = "The repair" if telling else "It"
+        subject = "The corrected statement" if telling else "The claim"
         lines.append(f"✓ {subject} passes {markup.counted(passed, 'check')}.")
     return list(filter(None, lines))
 

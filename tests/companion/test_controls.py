@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from linfuse.companion import ledger
+from linfuse.companion import ledger, markup
 from linfuse.companion.chapter import Chapter
 from linfuse.companion.evidence import Close, Interval, Measured, Plausible, Typical, Within
 
@@ -129,11 +129,43 @@ def test_a_sentence_that_no_longer_holds_says_so(shown):
     assert shown[0] == "All rise." and "condition 2 does not hold" in shown[1]
 
 
-def test_a_finding_says_what_a_rejected_claim_rules_out(shown):
+def test_a_finding_names_an_open_verdict_and_never_seems_to_be_rejected(shown):
     book = Chapter(0, 1)
     book.check("lf.census.eq9", Within("", Interval.around(3, 1), below=1.5))
-    book.finding("fails", "It fails.", claims=["lf.census.eq9"])
-    assert "rules out “For mixed members" in shown[1] and "rejected" not in shown[1]
+    book.check("lf.false-wins", OPEN)
+    book.finding("fails", "It fails.", claims=["lf.census.eq9", "lf.false-wins"])
+    assert "`lf.false-wins` (inconclusive)" in shown[2] and "rejected" not in shown[2]
+
+
+@pytest.mark.parametrize("text", ["By 0.62, and not 2.85.", "By 62% (95% interval: 31%)."])
+def test_a_finding_leads_first_to_the_verdict_that_shows_its_number(shown, text):
+    book = Chapter(0, 1)
+    book.check("lf.census.eq9", Measured("", Interval(2.85, 2.75, 2.95)))
+    book.check("lf.false-wins", Measured("", Interval(0.62, 0.31, 0.93)))
+    book.finding("order", text, claims=["lf.census.eq9", "lf.false-wins"])
+    assert shown[2].index("lf.false-wins") < shown[2].index("lf.census.eq9")
+
+
+def test_a_verdict_shows_its_deciding_check_and_folds_the_rest(shown):
+    passes = Within("Passes", Interval.around(1, 0.1), below=1.5)
+    fails = Within("Fails", Interval.around(3, 1), below=1.5).controlled([PASS], [FAIL])
+    Chapter(0, 1).check("lf.census.eq9", passes, fails)
+    in_view, folded = shown[0].split("<details>")
+    assert ">rejected<" in in_view and "✗ Fails: 3.0 (95% interval: 2.0 to 4.0)" in in_view
+    for words in ("1 more check", "✓ Passes", "Controls", "We ran"):
+        assert words in folded and words not in in_view
+
+
+@pytest.mark.parametrize(
+    ("counts", "text"),
+    [
+        ((82, 1, 1), "82 stored runs were used. 1 run was retrained as a check, and matched."),
+        ((1, 2, 0), "1 stored run was used. 2 new runs were trained."),
+        ((0, 3, 3), "3 runs were retrained as a check, and matched."),
+    ],
+)
+def test_the_store_counts_are_sentences(counts, text):
+    assert markup.runs(dict(zip(("read", "trained", "compared"), counts))) == text
 
 
 @pytest.mark.parametrize(("agreeing", "fragile"), [(3, False), (2, True)])
@@ -145,5 +177,5 @@ def test_a_finding_carries_its_verdicts(shown, monkeypatch, agreeing, fragile):
         book.finding("wins", "It is rare.", claims=["lf.false-wins"])
     book.check("lf.false-wins", Within("", Interval.around(2, 1), above=0))
     book.finding("wins", "It is rare.", claims=["lf.false-wins"])
-    for text in shown:
-        assert ">supported<" in text and ("fragile" in text) == fragile
+    assert ">supported<" in shown[0]
+    assert [("fragile" in text) for text in shown] == [fragile, fragile]

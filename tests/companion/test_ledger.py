@@ -16,7 +16,7 @@ from linfuse.companion.evidence import (
     Simulation,
     Within,
 )
-from linfuse.companion.ledger import Claim, audit, read_ledger, rule
+from linfuse.companion.ledger import VERDICTS, Claim, audit, read_ledger, rule
 
 x = sp.Symbol("x", real=True)
 TRUE, FALSE = Close("", 1, 1), Close("", 1, 1.001)
@@ -107,23 +107,40 @@ def test_an_estimate_may_move_only_within_its_tolerance(change, message):
         audit(*facts, False, {"lf.x": [pinned]})
 
 
+@pytest.fixture
+def read_claim(tmp_path, monkeypatch):
+    def read(fields):
+        for folder in ("book", "notebooks"):
+            (tmp_path / folder).mkdir()
+        (tmp_path / "notebooks/01.ipynb").touch()
+        entry = f'["lf.x"]\nchapter = "01"\nstatement = ""\n{fields}'
+        (tmp_path / "book/claims.toml").write_text(entry)
+        monkeypatch.setenv("LINFUSE_BOOK", str(tmp_path))
+        return read_ledger()["lf.x"]
+
+    return read
+
+
 @pytest.mark.parametrize(
-    "fields",
+    ("fields", "allowed"),
     [
-        'verdict = ["consistent", "inconclusive"]',
-        'verdict = "corrected"',
-        'verdict = "confirmed"\ncorrection = "misprint"',
+        ('verdict = "true"', "confirmed, .*supported, rejected"),
+        ('verdict = ["consistent", "inconclusive"]', "confirmed, "),
+        ('verdict = "corrected"', "result, edge"),
+        ('verdict = "confirmed"\ncorrection = "misprint"', "result, edge"),
     ],
 )
-def test_a_claim_has_one_verdict_and_a_correction_its_kind(fields, tmp_path, monkeypatch):
-    for folder in ("book", "notebooks"):
-        (tmp_path / folder).mkdir()
-    (tmp_path / "notebooks/01.ipynb").touch()
-    entry = f'["lf.x"]\nchapter = "01"\nstatement = ""\n{fields}'
-    (tmp_path / "book/claims.toml").write_text(entry)
-    monkeypatch.setenv("LINFUSE_BOOK", str(tmp_path))
-    with pytest.raises(BuildError, match="claim lf.x: .*(one verdict|has a correction)"):
-        read_ledger()
+def test_a_refused_verdict_or_correction_gets_the_allowed_words(read_claim, fields, allowed):
+    with pytest.raises(BuildError, match=f"claim lf.x: .*one of: {allowed}"):
+        read_claim(fields)
+
+
+@pytest.mark.parametrize(
+    "word", ["supported", "rejected", "misprint corrected", "cannot be tested on these data"]
+)
+def test_the_ledger_accepts_the_words_that_readers_see(read_claim, word):
+    claim = read_claim(f'verdict = "{word}"')
+    assert claim.verdict in VERDICTS and claim.shown(claim.verdict) == word
 
 
 def test_the_ledger_covers_both_papers():

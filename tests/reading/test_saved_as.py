@@ -96,7 +96,11 @@ def test_a_saved_index_stays_text():
 
 
 def test_a_class_that_labels_no_row_is_kept_if_the_sums_need_it():
-    assert read("y,a,b,c,alpha\nb,.1,.89,.01,.002\na,.8,.2,0,.002").description.classes == ["a", "b", "c"]
+    assert read("y,a,b,c,alpha\nb,.1,.89,.01,.002\na,.8,.2,0,.002").description.classes == [
+        "a",
+        "b",
+        "c",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -139,9 +143,7 @@ def test_compressed_files_arrays_of_truth_values_and_lists_in_parquet():
         archive.writestr("b.csv", text)
     np.save("c.npy", TWO)
     np.save("y.npy", [True, False])
-    found = read_predictions(
-        list(map(Path, ["a.csv.gz", "b.zip", "c.npy"])), Path("y.npy")
-    )
+    found = read_predictions(list(map(Path, ["a.csv.gz", "b.zip", "c.npy"])), Path("y.npy"))
     assert (found.description.members, list(found.y)) == (["a", "b", "c"], [1, 0])
     assert_allclose(found.probabilities, [TWO] * 3)
     frame = pd.DataFrame({"id": ["k", "l"], "y": [1, 0], "p": TWO})
