@@ -25,6 +25,8 @@ from linfuse.suite.scoring import (
 KINDS = "mixed", "strong", "pretrained"
 # These were chosen because they are quick to train on.
 _QUICK = "australian pima hmda arrests wage k401ksubs names words subjectivity"
+# These are outside the suite, so tuning a rule on them cannot overfit the suite.
+_DEVELOPMENT = [name for name in SEEN_SETS if name not in HELD_OUT_SETS]
 _LEAST_ROWS = 20
 
 
@@ -55,20 +57,23 @@ def benchmark(
     ----------
     combiner : function, or dict of functions by name
         It is called as ``combiner(validation, y, test)``. `validation` and `test` hold the
-        members' probabilities, with the shape (members, rows, classes). `y` holds the column
-        of each validation row's class, and some classes may be absent from it. The function
-        returns non-negative scores of shape (test rows, classes), and each row is then
-        rescaled to sum to one. It runs in your own process, on copies of the arrays.
+        members' probabilities, with the shape (members, examples, classes). `y` holds each
+        validation example's class, as an index into the last axis. Some classes may be absent
+        from `y`. The function returns non-negative scores of shape (test examples, classes),
+        and each example's scores are then rescaled to sum to one. The function runs in your
+        own process, on copies of the arrays.
     metric : {"error", "brier", "log_loss"}, default="error"
-        The loss on the test rows. The baselines are fitted for the same loss.
-    data_sets : "all", "quick", or list of names, default="all"
-        "all" means every data set and pretrained task that had no part in designing the
-        baselines. "quick" means nine of them, for a first look.
+        The loss on the test set. The baselines are fitted for the same loss.
+    data_sets : "all", "quick", "development", or list of names, default="all"
+        "all" means the whole suite: the data sets and pretrained tasks that were not used to
+        choose the baselines' constants. "quick" means nine of those, for a first look.
+        "development" means other data sets, on which you can tune a rule without overfitting
+        the suite. The baselines were tuned on those, and so have an advantage there.
     kinds : list of {"mixed", "strong", "pretrained"}, default all three
         The kinds of ensemble.
     rows : list of int, default=(50, 200, 1000)
-        The numbers of labelled validation rows. A data set is left out of a size that is
-        larger than its validation set.
+        The numbers of labelled validation examples to try. At each number, a data set is left
+        out if its validation set is too small.
     seed : int, default=0
         The seed of the splits and of the members. Another seed trains the members again.
     n_jobs : int, default=-1
@@ -156,7 +161,11 @@ def _checked_sizes(rows: Sequence[int]) -> list[int]:
 
 
 def _ensembles(data_sets: str | Sequence[str], kinds: Sequence[str]) -> list[_Ensemble]:
-    named = {"all": [*HELD_OUT_SETS, *HELD_OUT_TASKS], "quick": _QUICK.split()}
+    named = {
+        "all": [*HELD_OUT_SETS, *HELD_OUT_TASKS],
+        "quick": _QUICK.split(),
+        "development": _DEVELOPMENT,
+    }
     names = named.get(data_sets, [data_sets]) if isinstance(data_sets, str) else data_sets
     if not set(kinds) <= set(KINDS):
         raise ValueError(f"kinds must be a list of some of {KINDS}, got {kinds!r}.")

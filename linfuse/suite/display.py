@@ -52,7 +52,7 @@ def plot(table: pd.DataFrame, metric: str) -> Figure:
     axes[0, 0].set_yticks(range(len(baselines)), baselines)
     axes[0, 0].invert_yaxis()
     figure.supxlabel(f"The combiner's {what} minus the baseline's", fontsize="medium")
-    labels = [f"{size} labelled rows" for size in sizes]
+    labels = [f"{size} labelled examples" for size in sizes]
     figure.legend(
         [handles[size] for size in sizes], labels, loc="outside upper center", ncols=3
     )
@@ -71,12 +71,12 @@ def _cell(line: pd.Series, digits: int) -> str:
 
 
 def _by_rows(cells: pd.Series, index: list[str]) -> str:
-    """Lay out cells with a column for each number of labelled rows."""
+    """Lay out cells with a column for each number of labelled examples."""
     wide = (
         cells.rename("cell")
         .reset_index()
         .pivot_table("cell", index, "rows", "first", sort=False)
     )
-    wide = wide.sort_index(axis=1).rename(columns="{} labelled rows".format)
+    wide = wide.sort_index(axis=1).rename(columns="{} labelled examples".format)
     in_order = wide.loc[cells.index.unique("kind")]
     return in_order.rename_axis(columns=None).to_string(na_rep="")

@@ -32,9 +32,10 @@ class Benchmark:
 
     @property
     def losses(self) -> pd.DataFrame:
-        """Each method's test loss, by kind of ensemble, labelled rows and data set.
+        """Each method's test loss, by kind of ensemble, validation size and data set.
 
-        A pretrained task has up to two ensembles on the same rows, and they are averaged.
+        A pretrained task has up to two ensembles, prompts and probes. Their losses are
+        averaged, so that each task counts once.
         """
         index = ["kind", "rows", "data"]
         return self.scores.pivot_table("loss", index, "method", sort=False).sort_index()

@@ -39,7 +39,7 @@ def score_combiners(
 
 
 def score_baselines(ensemble: str, kind: str, size: int, metric: str, seed: int) -> list[Line]:
-    """Return the same for the baselines at one size, from the cache if they are there."""
+    """Return each baseline's test loss at one size, from the cache if possible."""
     found = cached(_baseline_losses, ensemble, kind, size, metric, seed)
     line = {"rows": size, "test_rows": int(found["test_rows"])}
     losses = zip(BASELINES, found["losses"])

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 from scipy.stats import ttest_rel
 
 from linfuse import benchmark, compare, fit_weights
-from linfuse.suite import scoring
+from linfuse.suite import benchmarking, scoring
 from linfuse.suite.baselines import BASELINES
 from linfuse.suite.result import Benchmark
 
@@ -64,6 +64,15 @@ def test_a_task_with_two_ensembles_counts_once():
     result = run(average, data_sets=["words", "fashion"])
     assert result.scores.ensemble.nunique() == 3
     assert set(result.table["data sets"]) == {2}
+
+
+def test_the_development_sets_are_outside_the_suite():
+    whole, quick, development = (
+        set(benchmarking._ensembles(name, benchmarking.KINDS))
+        for name in ("all", "quick", "development")
+    )
+    assert quick < whole
+    assert development and not development & whole
 
 
 def test_the_order_of_the_rows_does_not_reveal_their_labels():
