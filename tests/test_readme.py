@@ -8,7 +8,7 @@ import pytest
 
 from linfuse.cli import main
 from linfuse.companion.ledger import read_ledger
-from linfuse.publish.scoreboard import in_words
+from scripts.renew_readme import END, FRAGILE, START, renewed
 
 REPOSITORY = Path(__file__).parents[1]
 README = (REPOSITORY / "README.md").read_text(encoding="utf-8")
@@ -35,21 +35,26 @@ def test_the_links_lead_to_files():
     assert targets and [path for path in targets if not (REPOSITORY / path).exists()] == []
 
 
-def test_the_findings_are_the_front_pages_with_their_verdicts(report):
+def test_the_findings_are_the_front_pages(report):
+    assert renewed(README, report) == README, "Run `python -m scripts.renew_readme`."
+
+
+def test_renewing_replaces_only_the_findings_and_marks_a_fragile_one():
     front = (REPOSITORY / "book/index.md").read_text("utf-8")
-    quoted = re.findall(r"\{\{ (finding-[\w-]+) \}\}", front)
-    ledger, expected = read_ledger(), []
-    for found in (report["findings"][name] for name in quoted):
-        grounds = ", ".join(
-            f"`{claim.id}` {claim.shown(claim.verdict)}"
-            + " (fragile)" * claim.is_fragile(claim.verdict)
-            for claim in map(ledger.get, found["claims"])
-        )
-        expected.append(f"- **{found['headline']}** {found['text']} <sub>{grounds}</sub>")
-    section = README.partition("## Findings")[2].partition("##")[0]
-    opening, *items = (" ".join(part.split()) for part in re.split(r"\n(?=- )", section))
-    assert items == expected, "\n".join(expected)
-    assert in_words([c for c in report["claims"] if c["id"][:3] != "lf."]) in opening
+    names = re.findall(r"\{\{ (finding-[\w-]+) \}\}", front)
+    findings = {name: {"headline": name, "text": "It gains.", "claims": []} for name in names}
+    findings[names[0]]["claims"] = ["lf.shaky"]
+    held = {"id": "fr.eq2", "verdict": "confirmed", "recorded": ["confirmed"], "correction": ""}
+    report = {"findings": findings, "claims": [held, {"id": "lf.shaky", "fragile": True}]}
+    text = " ".join(renewed(f"Before {START} stale {END} after", report).split())
+    assert text.startswith(f"Before {START} - **{names[0]}** It gains.{FRAGILE} - **")
+    assert text.endswith(f"we checked 1 claim. Of these, 1 held. {END} after")
+    assert text.count("It gains.") == len(names) and text.count(FRAGILE) == 1
+    assert "stale" not in text
+
+
+def test_no_claim_is_named_by_its_id():
+    assert [claim for claim in read_ledger() if claim in README] == []
 
 
 def test_the_picture_is_the_books(built, report):
