@@ -1,4 +1,4 @@
-"""The small data sets that the book uses. Its data page credits their makers."""
+"""The data sets that the book uses. The book's data page gives their sources and terms."""
 
 import hashlib
 from pathlib import Path

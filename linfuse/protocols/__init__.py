@@ -1,1 +1,1 @@
-"""Steps that several experiments share: their members, their splits and their marking."""
+"""Steps that several experiments share: their members, their splits and their scoring."""

@@ -39,12 +39,12 @@ _LARGER = (
     "leaf-id-flavia taxi hotel-rates diamonds wage bfi tv16 flchain storms "
     "politicalinformation guprenat"
 )
-# The measure of boldness was chosen on the first. Nothing was trained on the second until that
-# measure, and the criteria for it, were fixed.
+# The measure of boldness was designed on the seen sets. No model was trained on the untouched
+# sets until that measure and the criteria for testing it were fixed.
 SEEN_SETS, UNTOUCHED_SETS = _SEEN.split(), _UNTOUCHED.split()
 # These were added later, to settle the questions that the small untouched sets left open.
 LARGER_SETS = _LARGER.split()
-# The range of the simulated members' noise, by the pool that they stand beside.
+# The range of the simulated members' noise, for each real pool that they are compared with.
 NOISES = {"mixed": (0, 1), "strong": (0.2, 0.7)}
 
 Members = dict[str, BaseEstimator]
@@ -53,7 +53,7 @@ Part = tuple[Floats, Indices]
 
 
 def mixed(seed: int) -> Members:
-    """Return the eight usual members of `mixed_members`, and four more."""
+    """Return twelve untuned classifiers of different kinds, some of them weak on purpose."""
     return mixed_members(seed) | {
         "shallow tree": DecisionTreeClassifier(max_depth=3, random_state=seed),
         "many neighbours": KNeighborsClassifier(50),
@@ -65,7 +65,7 @@ def mixed(seed: int) -> Members:
 
 
 def strong(seed: int) -> Members:
-    """Return six members of the kinds that people really combine."""
+    """Return six accurate classifiers, of the kinds that people combine in practice."""
     boosting = partial(HistGradientBoostingClassifier, l2_regularization=1, random_state=seed)
     network = partial(MLPClassifier, learning_rate_init=0.003, max_iter=100, random_state=seed)
     return {
@@ -79,12 +79,12 @@ def strong(seed: int) -> Members:
 
 
 def neighbours(seed: int) -> Members:
-    """Return five nearest-neighbour classifiers, which have no use for the seed."""
+    """Return five nearest-neighbour classifiers. They do not use the seed."""
     return {f"{k} neighbours": KNeighborsClassifier(k) for k in (1, 3, 10, 25, 60)}
 
 
 def trees(seed: int) -> Members:
-    """Return five trees."""
+    """Return five decision trees with different leaf sizes."""
     tree = partial(DecisionTreeClassifier, random_state=seed)
     return {f"leaves of {n}": tree(min_samples_leaf=n) for n in (1, 3, 10, 30, 60)}
 
@@ -95,18 +95,21 @@ POOLS = {"mixed": mixed, "strong": strong, "neighbours": neighbours, "trees": tr
 def train_pool(
     members: Members, X: Floats, y: NDArray[Any], seed: int, most_rows: int, turn: int = 0
 ) -> list[Part]:
-    """Train on one stratified third of a sample. Return the validation and the test third.
+    """Train the members, and return their outputs and the labels for validation and testing.
 
-    With each `turn` the thirds change places, so that three turns test every row once.
+    A sample of at most `most_rows` examples is split into three stratified parts: a training,
+    a validation and a test set. With each `turn` the parts change roles, so that three turns
+    test every example once.
     """
     rows = np.random.default_rng(seed).permutation(len(y))[:most_rows]
-    # Drop classes too small for thirds. Sorted by class, every third row is then a fair part.
+    # Drop classes of under three examples. After sorting by class, taking every third example
+    # gives a stratified part.
     rows = rows[pd.Series(y[rows]).groupby(y[rows]).transform("size").to_numpy() >= 3]
     rows = rows[np.argsort(y[rows], kind="stable")]
     train, *held_out = (slice((turn + k) % 3, None, 3) for k in range(3))
     y = np.unique(y[rows], return_inverse=True)[1]
     X = StandardScaler().fit(X[rows[train]]).transform(X[rows])
-    with warnings.catch_warnings(action="ignore"):  # Of short training, and of rare classes.
+    with warnings.catch_warnings(action="ignore"):  # Short training and rare classes warn.
         fits = [model.fit(X[train], y[train]) for model in members.values()]
     return [(np.array([fit.predict_proba(X[at]) for fit in fits]), y[at]) for at in held_out]
 
@@ -114,10 +117,11 @@ def train_pool(
 def simulated_predictions(
     like: str, n_rows: int, n_parts: int, draw: np.random.Generator
 ) -> list[Part]:
-    """Return the outputs of six simulated members that satisfy FR 9 exactly, on new rows.
+    """Return the outputs of six simulated members that satisfy FR 9 exactly.
 
-    The true lead of one class over the other is uniform on [-1, 1]. Each member sees it through
-    bounded noise of its own size, part of which they all share.
+    The true difference between the two classes' probabilities is uniform on [-1, 1]. Each
+    member estimates that difference with bounded noise. The size of the noise differs between
+    the members, and part of the noise is common to all of them.
     """
     sizes, shared = draw.uniform(*NOISES[like], (6, 1)), draw.uniform(0, 0.5, (6, 1))
     parts = []
@@ -125,13 +129,16 @@ def simulated_predictions(
         lead, signs = draw.uniform(-1, 1, n_rows), draw.choice([-1, 1], (7, n_rows))
         seen = lead + sizes * (shared * signs[0] + (1 - shared) * signs[1:])
         y = (draw.uniform(-1, 1, n_rows) < lead).astype(np.intp)
-        # Over 4, not 2, so that the outputs stay between 0 and 1. No decision changes.
+        # Dividing by 4 keeps the outputs between 0 and 1, and changes no decision.
         parts.append((np.stack([0.5 - seen / 4, 0.5 + seen / 4], axis=2), y))
     return parts
 
 
 def tempered(member: Floats, y: Indices, new: Floats) -> Floats:
-    """Fit a member's temperature to the labels y by log loss, and apply it to `new` outputs."""
+    """Return a member's `new` outputs, calibrated by temperature scaling.
+
+    The temperature minimises the log loss of the outputs `member` on the labels `y`.
+    """
 
     def heat(p: Floats, log_sharpness: float) -> Floats:
         return softmax(np.exp(log_sharpness) * np.log(p.clip(1e-4)), axis=1)

@@ -1,4 +1,4 @@
-"""Marking fitted candidates, and choosing among them on validation rows."""
+"""Scoring fitted candidates, and choosing among them on a validation set."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -25,7 +25,7 @@ def mark(
 
 
 def choose(candidates: pd.DataFrame, within: Sequence[str] = ("split",)) -> pd.DataFrame:
-    """Return the marked candidate with the least validation error in each group.
+    """Return the scored candidate with the least validation error in each group.
 
     Ties go to the first.
     """

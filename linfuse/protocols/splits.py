@@ -17,8 +17,9 @@ def rotation(
 ) -> tuple[Indices, Indices, Indices]:
     """Return the training, validation and test rows of one split of a cross-validation.
 
-    Each four splits deal at `most` rows into stratified quarters, which take turns: one
-    tests, the next validates, and the other two train.
+    At most `most` rows are divided into four stratified quarters. One quarter is the test set,
+    the next is the validation set, and the other two are the training set. The quarters change
+    roles with each split, and the rows are divided afresh after every four splits.
     """
     repeat, turn = divmod(split, 4)
     rows = np.random.default_rng([seed, repeat]).permutation(len(y))[:most]
@@ -30,9 +31,10 @@ def rotation(
 def rotation_with_copies(
     y: Indices, original: Indices, split: int, seed: int, most: int | None = None
 ) -> list[Indices]:
-    """Like `rotation`, where each row goes with its `original`.
+    """Like `rotation`, but keep each duplicate row in the same part as its `original`.
 
-    Of more than `most` rows it takes a sample of each class, and never too few of a rare one.
+    If there are more than `most` rows, take a sample of each class. A rare class keeps enough
+    rows to appear in every part.
     """
     rows = np.unique(original)
     if most and len(y) > most:
