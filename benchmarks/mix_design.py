@@ -1,6 +1,6 @@
-"""How soon should the default method trust the log-linear pool? Only design sets are used.
+"""How soon should the default method rely on log-linear pooling? Only design sets are used.
 
-The pool's share of the mix is mistakes / (mistakes + K). The criterion was fixed beforehand:
+Pooling's share of the mix is mistakes / (mistakes + K). The criterion was fixed beforehand:
 take the K with the least geometric mean loss over all the lines, and keep the present K unless
 that gains 0.2%.
 """
@@ -26,6 +26,7 @@ _SETS = (
     "chess contraceptive german marketing ring splice texture titanic twonorm vowel"
 )
 _PRETRAINED = ["probes ", "prompts ", "prompts gpt2", "prompts smollm2", "prompts flan-t5"]
+LINE = ["Loss", "Members", "Labelled examples"]
 CANDIDATES = 10, 20, 40, 80, 160, 320
 # The number of labelled rows, and how many times they are drawn.
 DRAWS = {50: 8, 200: 4, 1000: 2}
@@ -61,7 +62,7 @@ def run(kind: str, name: str) -> list[dict[str, Any]]:
         for _ in range(n_draws if size + LEAST_TEST_ROWS <= len(y) else 0):
             fit, test = np.split(draw.permutation(len(y)), [size])
             for metric in ("error", "log_loss"):
-                line = {"Loss": METRICS[metric], "Members": kind, "Rows": size, "Data": name}
+                line = dict(zip(LINE, [METRICS[metric], kind, size]), Data=name)
                 lines.append(line | losses(p, y, fit, test, metric))
     return lines
 
@@ -69,9 +70,9 @@ def run(kind: str, name: str) -> list[dict[str, Any]]:
 if __name__ == "__main__":
     jobs = [*product(["mixed", "strong"], _SETS.split()), *product(["pretrained"], _PRETRAINED)]
     runs = Parallel(-1)(delayed(run)(*job) for job in jobs)
-    line = ["Loss", "Members", "Rows"]
-    by_set = pd.DataFrame(sum(runs, [])).groupby([*line, "Data"]).mean()
-    logs = np.log(by_set.div(by_set.pop(SIMPLE), axis=0)).groupby(line).mean().reset_index()
-    overall = {"Loss": "All lines", **logs.drop(columns=line).mean()}
-    table = pd.DataFrame([*logs.to_dict("records"), overall], dtype=object).set_index(line)
+    by_set = pd.DataFrame(sum(runs, [])).groupby([*LINE, "Data"]).mean()
+    logs = np.log(by_set.div(by_set.pop(SIMPLE), axis=0)).groupby(LINE).mean().reset_index()
+    overall = {"Loss": "All lines", **logs.drop(columns=LINE).mean()}
+    logs[LINE] = logs[LINE].astype(str)  # Beside an empty cell, 50 would be written as 50.0.
+    table = pd.DataFrame([*logs.to_dict("records"), overall], dtype=object).set_index(LINE)
     save("mix-design", np.exp(table.astype(float)).round(3).reset_index(), "scikit-learn")

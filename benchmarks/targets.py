@@ -1,4 +1,4 @@
-"""Set the other benchmarks' records against the targets that were fixed for them."""
+"""Compare the other benchmarks' results with the targets that were fixed beforehand."""
 
 import pandas as pd
 from scipy.stats import gmean
@@ -14,8 +14,11 @@ def on_lines(ratios: pd.Series, limit: float) -> tuple[str, bool]:
     """Say how many lines keep to a limit, and whether all do."""
     within = int((ratios <= limit).sum())
     loss, members, rows = ratios.idxmax()
-    worst = f"{ratios.max():.3f} times, in {loss} for {members} members with {rows} rows"
-    return f"{within} of {len(ratios)} lines; at worst {worst}", within == len(ratios)
+    text = (
+        f"Met on {within} of {len(ratios)} lines. The worst ratio is {ratios.max():.3f}, for "
+        f"the {loss} of {members} members with {rows} labelled examples."
+    )
+    return text, within == len(ratios)
 
 
 def against_peers(quality: pd.DataFrame) -> tuple[str, bool]:
@@ -24,8 +27,8 @@ def against_peers(quality: pd.DataFrame) -> tuple[str, bool]:
     by_line, on_every_line = on_lines(quality.Advice / peers.min(axis=1), 1.01)
     overall = peers.rdiv(quality.Advice, axis=0).apply(gmean)
     text = (
-        f"{by_line}; overall {overall['Plain weights']:.3f} times the loss of plain weights, "
-        f"and {overall['AutoGluon']:.3f} times AutoGluon's"
+        f"{by_line} Overall, the advice has {overall['Plain weights']:.3f} times the loss of "
+        f"plain weights, and {overall['AutoGluon']:.3f} times the loss of AutoGluon."
     )
     return text, on_every_line and bool((overall < 1).all())
 
@@ -37,13 +40,13 @@ def targets() -> pd.DataFrame:
     found = {
         "The advice is within 1% of the better of plain weights and AutoGluon on every line of "
         "the benchmark, and ahead of both overall": against_peers(quality),
-        "With 1000 labelled rows, three members are within 2% of all": on_lines(
-            fewer["Advice for three"], 1.02
-        ),
-        "The NC classifier, as it comes, is within 5% of a scaled MLP": (
-            f"{mean:.2f} times its error over {len(by_set)} sets, and within 5% on "
-            f"{(by_set <= 1.05).sum()}; at worst {by_set.max():.2f} times, on "
-            f"{by_set.idxmax()}",
+        "With 1000 labelled examples, the loss of three members is within 2% of the loss of "
+        "all the members": on_lines(fewer["Advice for three"], 1.02),
+        "With default settings, the error of the NC classifier is within 5% of the error of "
+        "an MLP on standardised features": (
+            f"The ratio of the errors is {mean:.2f} over {len(by_set)} data sets, and at most "
+            f"1.05 on {(by_set <= 1.05).sum()} of them. The worst ratio is {by_set.max():.2f}, "
+            f"on {by_set.idxmax()}.",
             mean <= 1.05,
         ),
     }

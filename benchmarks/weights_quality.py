@@ -1,4 +1,4 @@
-"""The held-out loss of following the advice, on data with no part in its design."""
+"""The test loss of the method that `compare` advises, beside its peers, on the whole suite."""
 
 from collections.abc import Callable
 from functools import partial
@@ -16,14 +16,14 @@ from linfuse.suite.ensembles import HELD_OUT_SETS, HELD_OUT_TASKS
 from linfuse.suite.scoring import Combiner
 
 FEW_MEMBERS = 3
-LINE = ["Loss", "Members", "Rows"]
+LINE = ["Loss", "Members", "Labelled examples"]
 TITLES = {
     "simple average": "Average",
     "compare's advice": "Advice",
     "plain weights": "Plain weights",
     "AutoGluon": "AutoGluon",
     "stacking": "Stacking",
-    "plain pool": "Plain pool",
+    "plain pool": "Untuned pooling",
     "geometric mean": "Geometric mean",
     "best member": "Best member",
 }
@@ -61,15 +61,16 @@ def with_three_members(metric: str) -> pd.DataFrame:
 
 
 def total_losses(scores_for: Callable[[str], pd.DataFrame]) -> pd.DataFrame:
-    """Return each method's loss summed over the test rows, for error and for log loss."""
+    """Return each method's loss summed over the test set, for error and for log loss."""
     scores = pd.concat(scores_for(m).assign(Loss=METRICS[m]) for m in ("error", "log_loss"))
-    scores = scores.rename(columns={"kind": "Members", "rows": "Rows", "ensemble": "Data"})
+    titles = {"kind": "Members", "rows": "Labelled examples", "ensemble": "Data"}
+    scores = scores.rename(columns=titles)
     scores["total"] = scores.loss * scores.test_rows
     return scores.pivot_table("total", [*LINE, "Data", "test_rows"], "method")
 
 
 def relative(totals: pd.DataFrame, to: str) -> pd.DataFrame:
-    """Divide by one method, after adding one mistake to each, since a method may make none."""
+    """Divide by one method's total. We add one to every total, because a total can be zero."""
     return (totals.drop(columns=to) + 1).div(totals[to] + 1, axis=0).droplevel("test_rows")
 
 
