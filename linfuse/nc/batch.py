@@ -14,10 +14,10 @@ from linfuse.nc.network import Networks
 
 # Python sees Ctrl-C only between calls, so a call updates at most this many weights.
 _UPDATES_PER_CALL = 10**9
-# Compiling for one shape takes about as long as this many updates, so a shape must earn it.
+# Compiling for one shape takes about as long as this many updates, so short runs skip it.
 _UPDATES_BEFORE_COMPILING = 2 * 10**10
 _updates_by_shape = Counter[tuple[int, int, int]]()
-# Logistic units keep gradients bounded, so a runaway seldom reaches infinity.
+# Logistic units keep gradients bounded, so diverging weights seldom reach infinity.
 _RUNAWAY_WEIGHT = 1e4
 
 
@@ -30,7 +30,7 @@ class Setting(NamedTuple):
 
 
 class Batch:
-    """One copy of `start` a setting. Cross-entropy cannot share a batch with other losses."""
+    """A copy of `start` for each setting. Cross-entropy cannot be mixed with other losses."""
 
     def __init__(self, start: Networks, settings: Sequence[Setting]) -> None:
         self.settings = settings
@@ -70,7 +70,7 @@ class Batch:
             train(*self.state, self.lane_settings, X, y, row_weight, order[at : at + rows])
 
     def errors(self, X: Singles, y: Indices) -> Floats:
-        """Return each ensemble's share of mistakes."""
+        """Return each ensemble's error rate."""
         mistakes = np.zeros(len(self.settings), dtype=np.intp)
         kernel.count_mistakes(*self.state, X, y, mistakes)
         return mistakes / len(y)
@@ -82,7 +82,7 @@ class Batch:
         return [Networks(*(w[s::count].astype(float) for w in layers)) for s in range(count)]
 
     def refuse_divergence(self) -> None:
-        """Raise ValueError if some ensemble's weights have run away."""
+        """Raise ValueError if the weights of any ensemble have diverged."""
         peaks = np.max([abs(layer).max(axis=(1, 2)) for layer in self.layers], axis=0)
         by_setting = peaks[self.block, self.lane].reshape(self.n_members, -1).max(axis=0)
         for setting, peak in zip(self.settings, by_setting):
@@ -101,7 +101,7 @@ def kernel_rows(X: Floats) -> Singles:
 
 
 def _aligned_zeros(*shape: int) -> Singles:
-    """Start on a cache line, so that no vector straddles two."""
+    """Return zeros that start on a cache line, so that no vector spans two lines."""
     size = math.prod(shape)
     memory = np.zeros(size + WIDTH, dtype=np.float32)
     skip = -memory.ctypes.data // memory.itemsize % WIDTH

@@ -19,48 +19,57 @@ from linfuse.nc.plan import Plan, check_parameters, make_plan
 
 
 class NegativeCorrelationClassifier(ClassifierMixin, BaseEstimator):
-    """An averaged ensemble of small networks, trained together so that they differ.
+    """An ensemble of small neural networks, trained by Negative Correlation (NC) learning.
 
-    Each member has one hidden layer of logistic units and one output a class. Training is
-    plain gradient descent, one row at a time, in a new random order each epoch.
-    By default it standardises the features, and chooses how long to train.
+    The ensemble predicts with the average of its networks, which are called members. NC
+    learning trains the members together, and rewards them for making different errors.
+
+    Each member has one hidden layer of logistic units, and one output for each class. The
+    members are trained by stochastic gradient descent on one example at a time, and the
+    examples are shuffled in every epoch. By default, the classifier standardises the
+    features and chooses the number of epochs by itself.
 
     Parameters
     ----------
     n_members : int, default=10
         The number of networks, M.
     hidden_units : int, default=10
-        The hidden units in each, H.
+        The number of hidden units in each member, H.
     gamma : float in [0, 1], default=0.5
-        At 0 each member minimises its own error; at 1, only the ensemble's.
+        The strength of NC learning. At 0, each member minimises its own error. At 1, the
+        members minimise only the error of the ensemble.
     loss : {"pairwise", "squared", "cross_entropy"}, default="pairwise"
-        Squared error on the differences between class outputs (Zanda et al., Eq. 15),
-        squared error on the outputs themselves, or cross-entropy on softmax outputs.
-        With cross-entropy the ensemble averages its members' logits.
+        "pairwise" is the squared error of the differences between class outputs (Zanda et
+        al., Eq. 15). "squared" is the squared error of the outputs themselves.
+        "cross_entropy" gives each member a softmax output, and the ensemble then averages
+        the members' logits instead of their outputs.
     learning_rate : float, default=0.2
-        The step for one member, whatever M and the number of classes C are. To follow
-        Eq. 16 to the letter at rate r, pass r * 2C / M.
+        The learning rate of each member. Eq. 16 of Zanda et al. also multiplies the gradient
+        by 2C / M, where C is the number of classes. This classifier leaves that factor out.
+        To follow Eq. 16 exactly with a learning rate r, pass r * 2C / M.
     max_epochs : int, optional
-        Passes over the data, all of which are made. By default their number, up to 320, is
-        that with the least Brier score on held-out thirds of the rows. The ensemble is then
-        trained on all the rows, so that a fit takes up to three times as long.
+        The number of passes over the training data. If you give a number, training never
+        stops early. By default, three-fold cross-validation chooses the number with the
+        lowest Brier score, up to 320. The ensemble is then trained again on all the
+        examples. Choosing the number makes `fit` take up to three times as long.
     standardize : bool, default=True
-        Give each feature a mean of zero and a deviation of one on the training rows.
+        Whether to scale each feature to a mean of zero and a standard deviation of one on
+        the training set.
     eval_every : int, default=1
-        Epochs between the points of `learning_curve_`.
+        The number of epochs between two points of `learning_curve_`.
     random_state : int, RandomState or None, default=None
-        Seeds the start and the order of the rows.
+        Controls the initial weights and the order of the training examples.
     verbose : bool, default=False
-        Show a progress bar.
+        Whether to show a progress bar.
 
     Attributes
     ----------
     classes_ : ndarray of shape (classes,)
         The labels, in the order of the output columns.
     learning_curve_ : pandas.Series
-        The error on `X_val` by epoch. Empty if `fit` got none.
+        The error rate on `X_val`, indexed by epoch. It is empty if `fit` had no `X_val`.
     n_epochs_ : int
-        The number of epochs that it was trained for.
+        The number of epochs for which the ensemble was trained.
 
     Examples
     --------
@@ -76,7 +85,7 @@ class NegativeCorrelationClassifier(ClassifierMixin, BaseEstimator):
     n_epochs_: int
     _networks: Networks
     _softmax: bool
-    # Earlier pickles have neither, and took their features as they came.
+    # Defaults for pickles from earlier versions, which did not standardise the features.
     standardize: bool = False
     _scaler: StandardScaler | None = None
 
@@ -124,14 +133,17 @@ class NegativeCorrelationClassifier(ClassifierMixin, BaseEstimator):
         y : array-like of shape (rows,)
             Labels.
         sample_weight : array-like of shape (rows,), optional
-            Scales each row's step. Only the ratios matter, and zero drops the row.
+            The weight of each example, which multiplies the learning rate for that example.
+            Only the ratios between weights matter. A weight of zero leaves the example out.
         groups : array-like of shape (rows,), optional
-            Rows with the same value are not independent, such as one patient's. They are held
-            out together when the number of epochs is chosen.
+            A group label for each example. Give related examples, such as those from one
+            patient, the same label. The cross-validation that chooses the number of epochs
+            then keeps each group in one fold.
         X_val, y_val : array-like, optional
-            Held-out rows for `learning_curve_`. They have no effect on training. A
-            pipeline transforms them only with metadata routing on, `transform_input=["X_val"]`
-            and `set_fit_request(X_val=True, y_val=True)`.
+            A validation set, which is used only to compute `learning_curve_`. It has no
+            effect on training. To make a pipeline transform `X_val`, turn on metadata
+            routing, give the pipeline `transform_input=["X_val"]`, and call
+            `set_fit_request(X_val=True, y_val=True)` on this classifier.
 
         Returns
         -------
@@ -142,12 +154,12 @@ class NegativeCorrelationClassifier(ClassifierMixin, BaseEstimator):
         return self
 
     def member_outputs(self, X: ArrayLike) -> Floats:
-        """Run each member by itself.
+        """Return the outputs of each member separately.
 
         Returns
         -------
         ndarray of shape (members, rows, classes)
-            Raw outputs, which sum to one only under cross-entropy.
+            The outputs. They sum to one over the classes only with the cross-entropy loss.
         """
         rows = self._rows(X)
         logits = self._networks.logits(rows)
@@ -156,9 +168,10 @@ class NegativeCorrelationClassifier(ClassifierMixin, BaseEstimator):
     def predict_proba(self, X: ArrayLike) -> Floats:
         """Estimate the class probabilities.
 
-        Under the squared losses these are the probabilities nearest to the mean output.
-        That ignores a shift common to all classes, as the pairwise loss does, and can give
-        exact zeros: choose cross-entropy where log loss matters.
+        With the pairwise and the squared loss, the members' mean outputs need not sum to one.
+        This method returns the probabilities that are nearest to those outputs. Some of
+        these probabilities can be exactly zero, which can make the log loss infinite. If
+        the log loss matters to you, train with `loss="cross_entropy"`.
 
         Returns
         -------
@@ -169,7 +182,7 @@ class NegativeCorrelationClassifier(ClassifierMixin, BaseEstimator):
         return self._networks.probabilities(rows, self._softmax)
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
-        """Classify each row.
+        """Predict the class of each example.
 
         Returns
         -------
@@ -183,7 +196,7 @@ class NegativeCorrelationClassifier(ClassifierMixin, BaseEstimator):
         return hasattr(self, "_networks")
 
     def _rows(self, X: ArrayLike) -> Floats:
-        """Return new rows as the networks take them."""
+        """Check new examples, and standardise them like the training set."""
         check_is_fitted(self)
         rows = validate_data(self, X, reset=False, dtype=float)
         return self._scaler.transform(rows) if self._scaler else rows
@@ -199,7 +212,7 @@ class NegativeCorrelationClassifier(ClassifierMixin, BaseEstimator):
         self._warn_if_nothing_learnt(plan)
 
     def _warn_if_nothing_learnt(self, plan: Plan) -> None:
-        """Catch runs that end pinned at the ends of the sigmoids instead of at infinity."""
+        """Warn if the fit is no better than a constant, as when the units have saturated."""
         targets = np.eye(len(self.classes_))[plan.y[plan.sample]]
         probabilities = self._networks.probabilities(plan.X[plan.sample], self._softmax)
         constant = np.bincount(plan.y, plan.row_weight, len(self.classes_)) / len(plan.y)
@@ -226,7 +239,7 @@ def fit_together(
     y_val: ArrayLike | None = None,
     n_jobs: int | None = None,
 ) -> None:
-    """Fit models that differ only in gamma, learning rate and loss, from one start."""
+    """Fit models that differ only in gamma, learning rate and loss, from the same weights."""
     # Numba loads here, on the first fit.
     from linfuse.nc.stopping import epochs_for
     from linfuse.nc.training import Setting, train

@@ -32,7 +32,7 @@ _FLOATS = ir.VectorType(ir.FloatType(), WIDTH)
 _INTEGERS = ir.VectorType(ir.IntType(32), WIDTH)
 # Adding this to a float32 leaves the nearest integer in its low bits.
 _ROUNDER = 1.5 * 2**23
-# The sigmoid is within float32 rounding of 1 here; going further breeds slow subnormals.
+# The sigmoid is within float32 rounding of 1 here; larger values cause slow subnormals.
 _SATURATION = 18.0
 _LN2 = math.log(2)
 
@@ -327,7 +327,7 @@ train = _compiled(_train.py_func)
 
 @cache
 def train_for(n_inputs: int, n_hidden: int, n_classes: int) -> Any:
-    """Return `train` compiled for one shape of network: the same bits, a fifth sooner."""
+    """Return `train` compiled for one shape of network: same results, a fifth faster."""
 
     @njit(**_ENTRY)
     def train_shape(*args: Any) -> None:

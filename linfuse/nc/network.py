@@ -1,4 +1,4 @@
-"""An ensemble of one-hidden-layer networks: its weights, its start and its outputs."""
+"""An ensemble of one-hidden-layer networks: its weights and its outputs."""
 
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-"""Many settings of one ensemble, trained side by side."""
+"""Training one ensemble with many different settings at once."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -26,19 +26,20 @@ def gamma_path(
 ) -> list[NegativeCorrelationClassifier]:
     """Return one fitted copy of `estimator` for each gamma.
 
-    All share one start and one order of rows, so gamma is all that differs.
+    All the copies start from the same weights and see the examples in the same order. Any
+    difference between them is therefore caused by gamma.
 
     Parameters
     ----------
     estimator : NegativeCorrelationClassifier
-        Supplies the other parameters, and is left unchanged.
+        The classifier whose other parameters every copy uses. It is not changed.
     X, y, sample_weight, groups, X_val, y_val : array-like
         As for `NegativeCorrelationClassifier.fit`.
     gammas : array-like of shape (settings,)
-        Values in [0, 1].
+        The strengths of Negative Correlation learning to try, each from 0 to 1.
     n_jobs : int, optional
-        Sixteen gammas train in one pass, and joblib spreads the passes over this many
-        workers. The results do not depend on it.
+        The number of parallel workers. Each worker trains up to sixteen copies at once, so
+        more workers help only if you have more gammas. The results do not depend on `n_jobs`.
 
     Returns
     -------
@@ -65,7 +66,7 @@ def fit_settings(
     settings: Iterable[Mapping[str, Any]],
     **options: Any,
 ) -> list[NegativeCorrelationClassifier]:
-    """Like `gamma_path`, with a dict a setting of `gamma`, `learning_rate` and `loss`."""
+    """Like `gamma_path`, but each setting is a dict of `gamma`, `learning_rate` or `loss`."""
     if not isinstance(estimator, NegativeCorrelationClassifier):
         raise ValueError(
             f"estimator must be a NegativeCorrelationClassifier, got {estimator!r}."

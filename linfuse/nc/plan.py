@@ -19,9 +19,10 @@ _SAMPLE_ROWS = 500
 
 
 class Plan(NamedTuple):
-    """What all the ensembles of a path share. `sample` draws rows, by weight, for a check.
+    """The data and parameters that are shared by ensembles which are fitted together.
 
-    `X` and `held_out` have been through the `scaler`, if there is one.
+    If there is a `scaler`, it has already been applied to `X` and `held_out`. `sample` holds
+    the indices of some training examples, drawn by weight, on which the fit is checked.
     """
 
     X: Floats
@@ -50,8 +51,8 @@ def check_parameters(model: Any) -> None:
         raise ValueError(f"standardize must be True or False, got {model.standardize!r}.")
     if not (isinstance(model.gamma, Real) and 0 <= float(model.gamma) <= 1):
         raise ValueError(
-            f"gamma must lie in [0, 1], got {model.gamma!r}. Below 0 the members are paid "
-            "to agree, and above 1 the loss is no longer convex in their outputs."
+            f"gamma must lie in [0, 1], got {model.gamma!r}. Below 0, the loss rewards "
+            "the members for agreeing. Above 1, the loss is not convex in their outputs."
         )
     if not (isinstance(model.learning_rate, Real) and 0 < float(model.learning_rate) < np.inf):
         raise ValueError(f"learning_rate must be positive, got {model.learning_rate!r}.")
@@ -68,7 +69,7 @@ def make_plan(
     X_val: ArrayLike | None,
     y_val: ArrayLike | None,
 ) -> Plan:
-    """Check the data for an estimator, which stays unfitted."""
+    """Check and prepare the data for an estimator, without changing the estimator."""
     checker = clone(model)
     rows, labels = validate_data(checker, X, y, dtype=float)
     check_classification_targets(labels)

@@ -18,7 +18,7 @@ def pairwise_gradient(f: Floats, d: Floats, gamma: float) -> Floats:
 
 
 def logit_gradient(z: Floats, d: Floats, gamma: float, loss: str) -> Floats:
-    """Return the gradient at the logits z, scaled as one member's step."""
+    """Return the gradient at the logits z, without the constant factor such as 2C / M."""
     if loss == "cross_entropy":
         q = softmax(z, axis=1)
         return (q - d) - gamma * (q - softmax(z.mean(axis=0)))

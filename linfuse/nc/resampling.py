@@ -1,4 +1,4 @@
-"""An ensemble's squared error, taken apart over many training samples."""
+"""Decomposing an ensemble's squared error, by training it on many samples."""
 
 import numpy as np
 import pandas as pd
@@ -22,10 +22,11 @@ def decompose_over_samples(
     sample_rows: int,
     draw: np.random.Generator,
 ) -> pd.DataFrame:
-    """Train on bootstrap samples of the other rows, and decompose the error on `test`.
+    """Train on bootstrap samples of the examples outside `test`, and decompose the test error.
 
-    The classes are 0 and 1. The output is the second's lead over the first, and its target is
-    the label, as -1 or 1. The result has a line a gamma, with both decompositions' terms.
+    The classes must be 0 and 1. We decompose the squared error of the output for class 1 minus
+    the output for class 0, whose target is 1 or -1. The result has one row for each gamma. Its
+    columns are the terms of the ambiguity and bias-variance-covariance decompositions.
     """
     pool, target = np.setdiff1d(np.arange(len(y)), test), 2 * y[test] - 1
     X = StandardScaler().fit(X[pool]).transform(X)

@@ -1,4 +1,4 @@
-"""Choosing the number of epochs, on training rows that are held out in turn."""
+"""Choosing the number of epochs, by cross-validation on the training set."""
 
 from collections.abc import Sequence
 
@@ -10,16 +10,16 @@ from linfuse.nc.batch import Setting
 from linfuse.nc.plan import Plan
 from linfuse.nc.training import stages
 
-# Chosen on the data that the weights were designed on.
+# This grid was chosen on the data sets that we also used to design the weighting methods.
 EPOCHS_TO_TRY = (1, 2, 3, 5, 8, 12, 20, 30, 50, 80, 130, 200, 320)
 _FOLDS, _LEAST_ROWS, _ENOUGH_ROWS = 3, 15, 600
 
 
 def choose_epochs(plan: Plan, setting: Setting) -> int:
-    """Return the number of epochs with the least Brier score on held-out rows."""
+    """Return the number of epochs with the lowest Brier score on held-out examples."""
     folds, losses = _folds(plan), np.zeros(len(EPOCHS_TO_TRY))
     if len(folds) < _LEAST_ROWS or folds.max() == 0:
-        return EPOCHS_TO_TRY[-1]  # There is too little to hold out.
+        return EPOCHS_TO_TRY[-1]  # There are too few examples or groups to hold out.
     for fold in range(folds.max() + 1):
         losses += _held_out_losses(plan, setting, np.flatnonzero(folds == fold))
         if np.sum(folds <= fold) >= _ENOUGH_ROWS:
@@ -28,7 +28,7 @@ def choose_epochs(plan: Plan, setting: Setting) -> int:
 
 
 def _folds(plan: Plan) -> Indices:
-    """Deal each class's rows out in turn. A group, or a row and its copies, stays together."""
+    """Return stratified folds that keep each group, or each set of duplicates, together."""
     if plan.groups is None:
         leader = originals(plan.X, plan.y)
     else:
@@ -52,5 +52,5 @@ def _held_out_losses(plan: Plan, setting: Setting, held_out: Indices) -> Floats:
 
 
 def epochs_for(plan: Plan, settings: Sequence[Setting]) -> list[int]:
-    """Return each setting's number of epochs: the plan's, or else its own choice."""
+    """Return the number of epochs for each setting, and choose it if the plan has none."""
     return [plan.max_epochs or choose_epochs(plan, setting) for setting in settings]

@@ -38,7 +38,7 @@ def train(
 
 
 def stages(plan: Plan, setting: Setting, epochs: Sequence[int]) -> Iterator[Networks]:
-    """Yield one setting's networks after each of these rising numbers of epochs."""
+    """Yield one setting's networks after each of these increasing numbers of epochs."""
     rng = np.random.default_rng(plan.seed)
     batch = _start(plan, [setting], rng)
     X, row_weight = kernel_rows(plan.X), plan.row_weight.astype(np.float32)
@@ -84,7 +84,7 @@ def _run(
 
 
 def _orders(rng: np.random.Generator, n_rows: int, n_epochs: int) -> Iterator[Indices]:
-    """Yield a new order of the rows for each epoch, several epochs to an array."""
+    """Yield a new order of the rows for each epoch, with several epochs in each array."""
     at_once = max(1, _ROWS_PER_CALL // n_rows)
     for done in range(0, n_epochs, at_once):
         rows = np.tile(np.arange(n_rows), (min(at_once, n_epochs - done), 1))
