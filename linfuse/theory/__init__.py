@@ -1,1 +1,1 @@
-"""The model of the two papers, as pure functions of arrays."""
+"""The formulas of the two papers, as functions of NumPy arrays."""

@@ -1,4 +1,4 @@
-"""A two-class problem on a line, whose boundary and added error are known exactly."""
+"""A problem with two classes and one feature, for which the added error is known exactly."""
 
 from dataclasses import dataclass
 
@@ -11,7 +11,10 @@ from linfuse._checks import Floats, finite_array
 
 @dataclass(frozen=True)
 class TwoGaussians:
-    """Classes i and j with unit variance; i lies to the left and has prior `prior_i`."""
+    """Two Gaussian classes, i and j, each with variance one.
+
+    `mean_i` must be below `mean_j`. `prior_i` is the fraction of examples in class i.
+    """
 
     mean_i: float = -1.0
     mean_j: float = 1.0
@@ -25,12 +28,12 @@ class TwoGaussians:
 
     @property
     def t(self) -> float:
-        """The slope of P_j - P_i at the boundary."""
+        """The slope of the difference between the posteriors, P_j - P_i, at the boundary."""
         return (self.mean_j - self.mean_i) / 2
 
     @property
     def boundary(self) -> float:
-        """The Bayes boundary x*."""
+        """The ideal decision boundary x*, where the two posterior probabilities are equal."""
         log_odds = np.log(self.prior_i / (1 - self.prior_i))
         return float((self.mean_i + self.mean_j) / 2 + log_odds / (2 * self.t))
 
@@ -40,28 +43,30 @@ class TwoGaussians:
         return float(self.t / self.density(self.boundary))
 
     def density(self, x: ArrayLike) -> Floats:
-        """Return p(x)."""
+        """Return p(x), the density of examples of both classes together."""
         left, right = norm.pdf(x, self.mean_i), norm.pdf(x, self.mean_j)
         return self.prior_i * left + (1 - self.prior_i) * right
 
     def posterior_gap(self, x: ArrayLike) -> Floats:
-        """Return P_j(x) - P_i(x)."""
+        """Return P_j(x) - P_i(x), the difference between the posterior probabilities."""
         return np.tanh(self.t * (np.asarray(x) - self.boundary))
 
     def error(self, shift: ArrayLike = 0.0) -> Floats:
-        """Return the error of a threshold at x* + shift; with no shift, the Bayes error."""
+        """Return the error rate of a boundary at x* + shift. Zero gives the Bayes error."""
         cut = self.boundary + np.asarray(shift)
         missed_i, missed_j = norm.sf(cut, self.mean_i), norm.cdf(cut, self.mean_j)
         return self.prior_i * missed_i + (1 - self.prior_i) * missed_j
 
     def added_error(self, shift: ArrayLike) -> Floats:
-        """Return the exact error that a shift adds to the Bayes error."""
+        """Return the exact error that a shift of the boundary adds to the Bayes error."""
         return self.error(shift) - self.error()
 
     def shift(self, error_gap: ArrayLike) -> Floats:
-        """Return the exact shift that a constant eps_i - eps_j causes.
+        """Return the exact shift of the boundary that constant estimation errors cause.
 
-        From a size of one upwards, one class wins everywhere and the shift is infinite.
+        `error_gap` is the estimation error for class i minus the error for class j. If its
+        absolute value is one or more, the classifier always predicts the same class, and the
+        shift is infinite.
         """
         with np.errstate(divide="ignore"):
             return np.arctanh(np.asarray(error_gap).clip(-1, 1)) / self.t

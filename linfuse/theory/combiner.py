@@ -11,7 +11,7 @@ from linfuse.theory.simplex import minimize_quadratic
 
 
 class WorstCase(NamedTuple):
-    """The largest gain from weighting, and how many best members it takes."""
+    """The largest gain from weighting, and the number of best members that gives it."""
 
     gain: float
     n_best: int
@@ -26,20 +26,25 @@ def added_error(
 ) -> float:
     """Return the expected added error of a weighted average of classifiers.
 
-    This is Fumera and Roli's Eq. 9 with each pair of members counted once.
+    The added error is the amount by which an error rate exceeds the Bayes error, which is
+    the lowest possible rate. The formula is Fumera and Roli's Eq. 9, corrected so that each
+    pair of members is counted once.
 
     Parameters
     ----------
     errors : array-like of shape (members,)
-        Each member's error above the Bayes error, as a fraction. Any other unit carries
-        through to the result.
+        Each member's added error, as a fraction. If you use another unit, such as percent,
+        the result has that unit.
     weights : array-like of shape (members,), optional
-        Non-negative and summing to one. Equal by default.
+        The members' weights, which must be non-negative and sum to one. By default the
+        weights are equal.
     correlation : array-like of shape (members, members), optional
-        A valid correlation matrix of the estimation errors. Uncorrelated by default.
+        The correlation matrix of the members' estimation errors. By default the errors are
+        uncorrelated.
     boldness : array-like of shape (members,), optional
-        The slope of each member's estimate at the boundary. Only the ratios matter. A member's
-        real say is its weight times its boldness. Equal by default, as in the paper.
+        How steeply each member's estimate changes at the decision boundary. A member's
+        influence on the boundary is proportional to its weight times its boldness, so only
+        the ratios matter. By default all members are equally bold, as the paper assumes.
 
     Returns
     -------
@@ -67,10 +72,11 @@ def optimal_weights(
     *,
     boldness: ArrayLike | None = None,
 ) -> Floats:
-    """Return the non-negative weights, summing to one, with the least added error.
+    """Return the weights that give the smallest added error.
 
-    Perfect members share all the weight. A singular correlation matrix can have many
-    optima, of which one is returned.
+    The weights are non-negative and sum to one. If some members have no added error, they
+    share all the weight equally. If the correlation matrix is singular, several sets of
+    weights can be equally good, and the function returns one of them.
 
     Parameters
     ----------
@@ -90,12 +96,12 @@ def optimal_weights(
     say = minimize_quadratic(_error_matrix(errors, correlation))
     if boldness is None:
         return say
-    # Dividing by the boldness undoes it.
+    # A bolder member needs less weight to have the same influence.
     return real_say(say, 1 / _checked_boldness(boldness, len(say)))
 
 
 def real_say(weights: Floats, boldness: Floats) -> Floats:
-    """Return each member's share in placing the boundary: its weight times its boldness."""
+    """Return each member's influence: its weight times its boldness, scaled to sum to one."""
     return weights * boldness / (weights @ boldness)
 
 
@@ -123,22 +129,22 @@ def weighting_gain(errors: ArrayLike, correlation: ArrayLike | None = None) -> f
 
 
 def worst_case_gain(n_members: int, best: float, worst: float) -> WorstCase:
-    """Return the most that weighting can gain on uncorrelated members.
+    """Return the largest possible gain from weighting, for uncorrelated members.
 
     Parameters
     ----------
     n_members : int
-        The size of the ensemble. A lone member gains nothing.
+        The number of members in the ensemble. With one member, the gain is zero.
     best, worst : float
-        The least and the greatest added error among the members.
+        The smallest and the largest added error among the members.
 
     Returns
     -------
     gain : float
         The largest `weighting_gain` of any such ensemble.
     n_best : int
-        How many members equal the best in that ensemble; the others equal the worst.
-        On a tie, the smaller count.
+        The number of members with the error `best` in the ensemble that gains most. Its
+        other members have the error `worst`. If two numbers tie, the smaller is returned.
 
     Examples
     --------
@@ -156,7 +162,7 @@ def worst_case_gain(n_members: int, best: float, worst: float) -> WorstCase:
     def gain(k: int) -> float:
         return k * (n - k) * (b - a) ** 2 / (n**2 * (k * b + (n - k) * a))
 
-    # The gain is concave in k, so the best count is next to the continuous peak.
+    # The gain is concave in k, so the best whole number is on either side of its peak.
     below = max(1, math.floor(n * math.sqrt(a) / (math.sqrt(a) + math.sqrt(b))))
     n_best = below + 1 if gain(below + 1) > gain(below) * (1 + 1e-12) else below
     return WorstCase(gain(n_best), n_best)
@@ -187,7 +193,7 @@ def _error_matrix(errors: ArrayLike, correlation: ArrayLike | None) -> Floats:
     least = np.linalg.eigvalsh(rho)[0]
     if least < -rounding:
         raise ValueError(
-            "correlation must be positive semidefinite: no errors can be correlated like "
-            f"this (its least eigenvalue is {least:.3g})."
+            "correlation must be positive semidefinite: these correlations cannot occur "
+            f"together (the smallest eigenvalue of the matrix is {least:.3g})."
         )
     return rho * np.outer(np.sqrt(variances), np.sqrt(variances))

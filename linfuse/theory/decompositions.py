@@ -1,4 +1,4 @@
-"""The squared error of an averaged ensemble, split into its terms."""
+"""Two ways to split the squared error of a simple average into terms."""
 
 from typing import NamedTuple
 
@@ -26,14 +26,16 @@ class BiasVarianceCovariance(NamedTuple):
 
 
 def ambiguity_decomposition(outputs: ArrayLike, target: ArrayLike) -> Ambiguity:
-    """Split one ensemble's mean squared error into its members' error and their spread.
+    """Split an ensemble's mean squared error into the members' error and the ambiguity.
+
+    The ambiguity is the variance of the members' outputs, so it measures their disagreement.
 
     Parameters
     ----------
     outputs : array-like of shape (members, ...)
         Each member's estimates.
     target : array-like of shape (...)
-        What they estimate.
+        The correct values.
     """
     errors = _errors(outputs, target, leading=("members",))
     ensemble = errors.mean(axis=0)
@@ -42,17 +44,18 @@ def ambiguity_decomposition(outputs: ArrayLike, target: ArrayLike) -> Ambiguity:
 
 
 def bias_variance_covariance(outputs: ArrayLike, target: ArrayLike) -> BiasVarianceCovariance:
-    """Split the mean squared error of an ensemble that was trained many times.
+    """Split an ensemble's mean squared error into bias, variance and covariance.
 
-    The moments are those of the runs given, with no correction for their number, so the
-    terms add up exactly. A lone member has covariance zero.
+    The ensemble must have been trained several times. Variances and covariances are divided
+    by the number of runs, and not by that number minus one, so that the terms add up
+    exactly. With one member, the covariance is zero.
 
     Parameters
     ----------
     outputs : array-like of shape (runs, members, ...)
         Each member's estimates after each training run.
     target : array-like of shape (...)
-        What they estimate, the same in every run.
+        The correct values, which are the same in every run.
     """
     errors = _errors(outputs, target, leading=("runs", "members"))
     n_members = errors.shape[1]

@@ -1,4 +1,4 @@
-"""Minimising over the simplex: weights that are non-negative and sum to one."""
+"""Optimisation over the simplex, the set of non-negative weights that sum to one."""
 
 from itertools import combinations
 
@@ -11,14 +11,14 @@ from linfuse._checks import Floats
 def minimize_quadratic(matrix: Floats) -> Floats:
     """Return the weights that minimise w'Sw, for a positive semidefinite S.
 
-    With A'A = S, the non-negative u that minimises ``|Au|^2 + (sum(u) - 1)^2`` is a multiple
-    of the optimum. Non-negative least squares finds it in finitely many steps and needs
-    no inverse, so S may be singular.
+    Write S as A'A. The non-negative vector u that minimises ``|Au|^2 + (sum(u) - 1)^2`` is
+    a multiple of the best weights. Non-negative least squares finds u in a finite number of
+    steps. It does not invert S, so S may be singular.
     """
     spread = np.sqrt(np.diag(matrix))
     if not spread.all():
         return (spread == 0) / np.count_nonzero(spread == 0)
-    # A unit diagonal keeps members of very different quality equally well resolved.
+    # Scaling the diagonal to one avoids rounding errors when members differ greatly.
     values, vectors = np.linalg.eigh(matrix / spread / spread[:, None])
     root = np.sqrt(values.clip(min=0))[:, None] * vectors.T
     unscale = spread.min() / spread
@@ -31,8 +31,9 @@ def minimize_quadratic(matrix: Floats) -> Floats:
 def minimize_by_faces(matrices: Floats) -> tuple[Floats, Floats]:
     """Return the weights that minimise w'Sw and the minimum, for any symmetric S.
 
-    A minimum is a stationary point of some face of the simplex, so trying every face
-    needs no convexity, but takes 2^N steps. `matrices` has shape (..., N, N).
+    The function solves for the weights of every subset of the members (every face of the
+    simplex), and keeps the best result. This works even if w'Sw is not convex, but takes
+    2^N steps for N members. `matrices` has the shape (..., N, N).
     """
     size = matrices.shape[-1]
     best_weights = np.zeros(matrices.shape[:-1])
