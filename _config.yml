@@ -24,7 +24,7 @@ sphinx:
   extra_extensions: [sphinx.ext.autodoc, sphinx.ext.viewcode, numpydoc, sphinx-mathjax-offline]
   config:
     html_static_path: [book/_static]
-    html_css_files: [book.css]
+    html_css_files: [edition.css, book.css]
     html_js_files: [claims.js, book.js]
     html_title: linfuse
     bibtex_reference_style: author_year

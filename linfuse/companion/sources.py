@@ -1,7 +1,10 @@
 """The book's chapters, and the settings that each takes."""
 
+import json
 import math
+from itertools import groupby
 from pathlib import Path
+from typing import Any
 
 from linfuse._home import root
 
@@ -9,6 +12,12 @@ from linfuse._home import root
 RECORD = "application/vnd.linfuse+json"
 # How long a cell may run, unless the build is told otherwise.
 CELL_SECONDS = 3600
+_UNANSWERED = {
+    "cell_type": "code",
+    "source": ["# Your answer"],
+    "outputs": [],
+    "execution_count": None,
+}
 
 
 def chapters(book: Path | None = None) -> dict[str, Path]:
@@ -18,6 +27,19 @@ def chapters(book: Path | None = None) -> dict[str, Path]:
     # In a reader's copy the chapters lie at the top, perhaps beside their own outputs.
     paths = folder.glob("*.ipynb") if folder.is_dir() else book.glob("[0-9]*-*.ipynb")
     return {path.stem: path for path in sorted(paths)}
+
+
+def without_solutions(path: Path) -> bytes:
+    """Return a notebook with one empty cell in place of each solution."""
+    notebook, cells = json.loads(path.read_bytes()), []
+    for is_solution, group in groupby(notebook["cells"], _is_solution):
+        first, *others = group
+        cells += [first | _UNANSWERED] if is_solution else [first, *others]
+    return json.dumps(notebook | {"cells": cells}, indent=1, ensure_ascii=False).encode()
+
+
+def _is_solution(cell: dict[str, Any]) -> bool:
+    return "solution" in cell["metadata"].get("tags", [])
 
 
 def check_settings(seed: int, scale: float) -> None:

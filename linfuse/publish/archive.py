@@ -1,17 +1,31 @@
-"""The project's source as one file, so that a reader of the site can build it again."""
+"""The site's zip files: the project's source, and the notebooks without their solutions."""
 
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
+import nbformat
+
 from linfuse._home import PACKAGE, bundled
+from linfuse.companion.sources import chapters, without_solutions
+from linfuse.publish.pages import for_download
 
 ARCHIVE = "linfuse-source.zip"
+EXERCISES = "linfuse-exercises.zip"
 # Named one by one, so that nothing else in a checkout is published.
 _SOURCES = (
     "pyproject.toml requirements.txt environment.yml Makefile README.md CHANGELOG.md "
     "CITATION.cff LICENSE LICENSE-BOOK _config.yml _toc.yml notebooks/[0-9]*-*.ipynb book/**/* "
     "runs/* tests/**/* benchmarks/**/* scripts/**/* .ci/run .github/workflows/*"
 )
+
+
+def write_exercises(path: Path, address: str) -> None:
+    """Write each chapter with an empty cell for each solution. `address` is the site's."""
+    with ZipFile(path, "w", ZIP_DEFLATED) as archive:
+        for chapter in chapters().values():
+            notebook = nbformat.reads(without_solutions(chapter).decode(), 4)
+            text = nbformat.writes(for_download(notebook, address))
+            archive.writestr(f"{path.stem}/{chapter.name}", text)
 
 
 def write_archive(path: Path) -> None:

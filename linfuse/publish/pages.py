@@ -27,9 +27,9 @@ _WRAPPERS = {
     "solution": ('<details class="solution"><summary>Solution</summary>', "</details>"),
 }
 _HOW_TO_RUN = (
-    "*To run this notebook, get linfuse's source from [the book's page on citing]"
-    '(../book/cite.md#source), run `pip install ".[lab]"` in it, and open this file with '
-    "`jupyter lab`. It needs no other file.*"
+    "*To run this notebook, download linfuse's source from [the book's download page]"
+    '(../book/cite.md#source). Run `pip install ".[lab]"` in the source folder, and then open '
+    "this file with `jupyter lab`. The notebook needs no other file.*"
 )
 _LINK_TO_PAGE = re.compile(r"\[([^\]]*)\]\(([\w./-]+)\.(?:md|ipynb)(#[\w-]+)?\)")
 # Parts of a verdict's box, and the pages that explain them.
@@ -79,7 +79,7 @@ def as_myst(record: Mapping[str, Any], claims: Mapping[str, Claim], number: str 
 
 
 def for_download(notebook: NotebookNode, address: str = "") -> NotebookNode:
-    """Return a copy with its outputs, a word on running it, and none of this build's paths.
+    """Return a copy with its outputs and instructions to run it, without this build's paths.
 
     Its links to other pages lead to the site's `address`, or become text if there is none.
     """
@@ -102,17 +102,22 @@ def for_download(notebook: NotebookNode, address: str = "") -> NotebookNode:
     return copy
 
 
+def numbered_title(notebook: NotebookNode, name: str) -> str:
+    """Return a chapter's title after its number, which comes from the file's name."""
+    heading = notebook.cells[0].source.partition("\n")[0]
+    return f"{split_name(name)[0]}. {heading.lstrip('# ')}"
+
+
 def chapter_page(
     notebook: NotebookNode, claims: Mapping[str, Claim], name: str
 ) -> NotebookNode:
     """Return a copy with text outputs set as prose, and exercises and solutions wrapped."""
     page = deepcopy(notebook)
     page.cells = [cell for cell in page.cells if not _is_papermills(cell)]
-    title, _, opening = page.cells[0].source.partition("\n")
+    opening = page.cells[0].source.partition("\n")[2]
     download = f"{{download}}`Download this chapter as a notebook </downloads/{name}.ipynb>`"
-    # Sphinx would count the chapters off, but their numbers are in their file names.
     number, counts = split_name(name)[0], Counter[str]()
-    page.cells[0].source = f"# {number}. {title.lstrip('# ')}\n\n{download}\n{opening}"
+    page.cells[0].source = f"# {numbered_title(notebook, name)}\n\n{download}\n{opening}"
 
     accounts = []
 
@@ -146,7 +151,7 @@ def chapter_page(
 def with_differences(
     page: NotebookNode, name: str, found: list[Difference], errors: list[str]
 ) -> None:
-    """Open a reader's own run with a word on how it differs, and end it with the details."""
+    """Say at the top of a reader's own run how it differs, and list the details at the end."""
     about = {"anchor": f"differences-{name}", "found": found}
     opening = templating.render("differences", summary=summary(found), errors=errors, **about)
     page.cells.insert(1, new_markdown_cell(opening))

@@ -15,6 +15,7 @@ from linfuse._home import BuildError, root
 from linfuse.companion.ledger import Claim
 from linfuse.companion.sources import chapters
 from linfuse.publish import pages, summaries
+from linfuse.publish.archive import EXERCISES, write_exercises
 from linfuse.publish.edits import Difference
 from linfuse.publish.links import Links
 from linfuse.publish.scheduler import Run, child_environment, python
@@ -48,20 +49,25 @@ def stage(
     `differences` has the chapters that are a reader's own run.
     """
     shutil.copytree(root() / "book", site / "book", copy_function=shutil.copyfile)
-    repository, address = _configure(site, banner, summaries.edition(built))
-    board = Scoreboard(claims, built)
-    generated = board.snippets() | summaries.snippets(built, repository, pdf)
-    (site / "book" / "_static").mkdir(exist_ok=True)
-    index = f"window.CLAIMS = {json.dumps(board.search_index())};"
-    (site / "book" / "_static" / "claims.js").write_text(index, encoding="utf-8")
-    (site / "notebooks").mkdir()
-    (site / "downloads").mkdir()
-
     executed = {run.name: run for run in runs}
     notebooks = {
         name: executed[name].notebook if name in executed else nbformat.read(path, 4)
         for name, path in chapters().items()
     }
+    edition = summaries.edition(built)
+    repository, address = _configure(site, banner, edition)
+    _write_contents(site, notebooks)
+    board = Scoreboard(claims, built)
+    generated = board.snippets() | summaries.snippets(built, repository, pdf)
+    (site / "book" / "_static").mkdir(exist_ok=True)
+    index = f"window.CLAIMS = {json.dumps(board.search_index())};"
+    (site / "book" / "_static" / "claims.js").write_text(index, encoding="utf-8")
+    style = f':root {{ --edition: "linfuse. {edition}"; }}'  # For printed pages.
+    (site / "book" / "_static" / "edition.css").write_text(style, encoding="utf-8")
+    (site / "notebooks").mkdir()
+    (site / "downloads").mkdir()
+    write_exercises(site / "downloads" / EXERCISES, address)
+
     links = Links(
         (cell.source for notebook in notebooks.values() for cell in notebook.cells),
         map(Path.read_bytes, (site / "book").glob("*.bib")),
@@ -92,7 +98,9 @@ def stage(
     def fill(placeholder: re.Match[str]) -> str:
         if placeholder[1] not in snippets and not banner:
             raise BuildError(f"A page quotes {placeholder[0]}, which no chapter provides.")
-        return snippets.get(placeholder[1], "*(From a chapter that was not run.)*")
+        return snippets.get(
+            placeholder[1], "*(This result is from a chapter that was not run.)*"
+        )
 
     for path in (site / "book").glob("*.md"):
         text = re.sub(r"(?<!`)\{\{ ([\w-]+) \}\}", fill, path.read_text(encoding="utf-8"))
@@ -100,25 +108,35 @@ def stage(
 
 
 def _configure(site: Path, banner: str, edition: str) -> tuple[str, str]:
-    """Write the settings and the contents. Return the repository's and the site's address."""
-    config, toc = (
-        yaml.safe_load((root() / name).read_bytes()) for name in ("_config.yml", "_toc.yml")
-    )
+    """Write the settings. Return the repository's address and the site's."""
+    config = yaml.safe_load((root() / "_config.yml").read_bytes())
     sphinx = config.setdefault("sphinx", {}).setdefault("config", {})
     sphinx.setdefault("html_theme_options", {})["announcement"] = banner
     sphinx["html_theme_options"]["extra_footer"] = (
         f"<p>{edition}. Code: MIT. Text: CC BY 4.0. "
         f'<a href="{_CITE_PAGE}">Cite, source and downloads</a>.</p>'
     )
-    # A reader's own chapter needs no entry in the contents.
-    if added := [
-        {"file": f"notebooks/{name}"} for name in chapters() if f"/{name}'" not in str(toc)
-    ]:
-        toc.setdefault("parts", []).append({"caption": "Added to this copy", "chapters": added})
-    for name, settings in (("_config.yml", config), ("_toc.yml", toc)):
-        (site / name).write_text(yaml.safe_dump(settings), encoding="utf-8")
+    (site / "_config.yml").write_text(yaml.safe_dump(config), encoding="utf-8")
     address = config.get("html", {}).get("baseurl") or ""
     return config.get("repository", {}).get("url") or "", address
+
+
+def _write_contents(site: Path, notebooks: Mapping[str, nbformat.NotebookNode]) -> None:
+    """Write the table of contents, with each `{title}` replaced by that chapter's title."""
+    toc = yaml.safe_load((root() / "_toc.yml").read_bytes())
+    # A reader's own chapter needs no entry in the contents.
+    if added := [
+        {"file": f"notebooks/{name}"} for name in notebooks if f"/{name}'" not in str(toc)
+    ]:
+        toc.setdefault("parts", []).append({"caption": "Added to this copy", "chapters": added})
+    parents = [entry for part in toc.get("parts", []) for entry in part["chapters"]]
+    children = [entry for parent in parents for entry in parent.get("sections", [])]
+    for entry in (*parents, *children):
+        name = entry["file"].removeprefix("notebooks/")
+        if "title" in entry and name in notebooks:
+            title = pages.numbered_title(notebooks[name], name)
+            entry["title"] = entry["title"].replace("{title}", title)
+    (site / "_toc.yml").write_text(yaml.safe_dump(toc), encoding="utf-8")
 
 
 def render(site: Path, builder: str = "html") -> Path:

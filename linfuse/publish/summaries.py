@@ -12,7 +12,7 @@ from linfuse._home import commit
 from linfuse.companion import markup
 from linfuse.companion.ledger import NOT_RUN, Claim
 from linfuse.companion.records import Entry, Ruling
-from linfuse.publish.archive import ARCHIVE
+from linfuse.publish.archive import ARCHIVE, EXERCISES
 from linfuse.publish.parameters import split_name
 from linfuse.publish.scheduler import Run
 from linfuse.publish.templating import render
@@ -88,12 +88,16 @@ def _entry(claim: Claim, ruling: Ruling | None) -> Entry:
 def snippets(built: Mapping[str, Any], repository: str, pdf: bool) -> dict[str, str]:
     """Return the MyST for each {{ name }} that describes this build."""
     year = built["date"][:4]
+    exercises = (
+        f"{{download}}`Download the notebooks without solutions </downloads/{EXERCISES}>`"
+    )
     return {
+        "exercises": exercises,
         "status": _status(built),
         "edition": edition(built),
         "repository": render("source", archive=ARCHIVE, repository=repository),
         "bibtex": render("bibtex", year=year, edition=edition(built), repository=repository),
-        "downloads": render("downloads", pdf=pdf),
+        "downloads": render("downloads", pdf=pdf, exercises=exercises),
     }
 
 
