@@ -1,11 +1,26 @@
 """Writing files so that none is ever seen half written."""
 
 import shutil
-from collections.abc import Mapping
-from contextlib import ExitStack
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from itertools import chain, count
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from uuid import uuid4
+
+
+@contextmanager
+def draft_folder(parent: Path) -> Iterator[Path]:
+    """Make a folder for files that will be moved into `parent`, and remove it afterwards.
+
+    A `TemporaryDirectory` is private to its owner. On Windows its files inherit that
+    restriction, and keep it when they are moved out.
+    """
+    folder = parent / f".draft-{uuid4().hex[:8]}"
+    folder.mkdir()
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def write_whole(contents: Mapping[Path, bytes], keep: bool = False) -> dict[Path, Path]:
@@ -17,15 +32,17 @@ def write_whole(contents: Mapping[Path, bytes], keep: bool = False) -> dict[Path
     with ExitStack() as folders:
         for path, data in contents.items():
             if not (path.is_file() and path.read_bytes() == data):
-                folder = folders.enter_context(TemporaryDirectory(dir=path.resolve().parent))
-                drafts[path] = Path(folder) / "draft"
-                drafts[path].write_bytes(data)
+                folder = folders.enter_context(draft_folder(path.resolve().parent))
+                drafts[path] = folder / "draft"
+                with drafts[path].open("wb") as file:
+                    # First the permissions, so that a private file's draft is private too.
+                    if path.exists():
+                        shutil.copymode(path, drafts[path])
+                    file.write(data)
         for path, draft in drafts.items():
             target = path.resolve()
-            if target.exists():
-                shutil.copymode(target, draft)
-                if keep and target.stat().st_size:
-                    kept[path] = target.rename(_free_name(target))
+            if keep and target.exists() and target.stat().st_size:
+                kept[path] = target.rename(_free_name(target))
             draft.replace(target)
     return kept
 

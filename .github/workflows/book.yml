@@ -42,6 +42,28 @@ jobs:
           python-version: "3.11"
       - run: make oldest
 
+  # We develop on Linux. These jobs try the commands that a reader would run first.
+  portable:
+    runs-on: ${{ matrix.system }}
+    timeout-minutes: 30
+    strategy:
+      fail-fast: false
+      matrix:
+        system: [windows-latest, macos-latest]
+    defaults:
+      run:
+        shell: bash
+    steps:
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.13"
+      - run: python -m pip install --constraint requirements.txt ".[book]"
+      - run: linfuse examples demo
+      - run: linfuse compare demo/validation/*.csv --save weights.json
+      - run: linfuse blend weights.json demo/new/*.csv -o blend.csv
+      - run: linfuse build 3
+
   # Trains every job again, and compares all of them with the store.
   fresh:
     if: github.event_name == 'schedule' || github.event_name == 'workflow_dispatch'

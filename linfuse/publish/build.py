@@ -6,9 +6,9 @@ import time
 from collections.abc import Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from linfuse._home import BuildError, bundled
+from linfuse._writing import draft_folder
 from linfuse.companion import markup
 from linfuse.companion.ledger import Claim, audit, read_ledger, refuse_false_sentences
 from linfuse.companion.pins import Estimates, read_pins, write_pins
@@ -36,23 +36,24 @@ def build(
     locked: bool = False,
     retrain: float = 0,
 ) -> None:
-    """Build the book into `out`. On any failure, what was there stays as it was.
+    """Build the book into `out`. If a chapter, a claim or a page fails, `out` is unchanged.
 
-    With `record`, the chapters' runs and estimates replace those on record. `retrain` is the
-    minutes to spend on checking stored runs; `fresh` and `locked` are as in `Policy`.
+    With `record`, the chapters' runs and estimates replace the recorded ones. `retrain` is the
+    number of minutes to spend on checking stored runs. `fresh` and `locked` are as in `Policy`.
 
-    A chapter that a reader has edited is not held to the ledger, but set beside the book's. It
-    gets its page even if a cell raises, and only then does the build fail.
+    A chapter that a reader has edited is compared with the book's version, and is not checked
+    against the ledger. If one of its cells raises, or if the PDF cannot be printed, the site
+    is still written, and BuildError is raised afterwards.
     """
     started = time.monotonic()
     selected = select(wanted)
     if quick and "scale" in settings:
-        raise ValueError("--quick sets the scale itself. Give one or the other.")
+        raise ValueError("--quick sets the scale, so do not also give -p scale.")
     scale = {"scale": str(QUICK_SCALE)} if quick else {}
     changed = overrides(selected, {**settings, **scale})
     own_settings = any(overrides(selected, settings).values())
     if record and (own_settings or locked):
-        raise ValueError("--record keeps the default results, so it takes no -p or --locked.")
+        raise ValueError("--record cannot be combined with -p or --locked.")
     if not retrain >= 0:
         raise ValueError(f"--retrain takes a number of minutes, got {retrain}.")
     size = QUICK_SCALE if quick else 1.0
@@ -69,13 +70,12 @@ def build(
     refuse_to_overwrite(out, [*targets, *(f"notebooks/{name}.ipynb" for name in selected)])
     out.mkdir(parents=True, exist_ok=True)
 
-    with TemporaryDirectory(prefix=".staging-", dir=out) as folder:
-        scratch = Path(folder)
+    with draft_folder(out) as scratch:
         finished, staged = scratch / "finished", scratch / "site"
         (finished / "notebooks").mkdir(parents=True)
         print(f"Running {len(selected)} of {len(chapters())} chapters", flush=True)
         if seconds and (fresh or own_settings):
-            print(f"Training all of the book's jobs for them takes about {duration(seconds)}.")
+            print(f"Training all their jobs takes about {duration(seconds)}.")
         share = min(1, 60 * retrain / max(seconds, 1))
         policy = Policy(share, fresh, locked, str(scratch / "runs") if record else "")
         runs = []
@@ -109,10 +109,18 @@ def build(
         print("Rendering", flush=True)
         banner = _banner(report["scale"], bool(edited) or any(changed.values()), len(selected))
         site.stage(staged, runs, claims, report, banner, pdf, differences)
-        site.render(staged).rename(finished / "html")
+        html, errors = site.render(staged), []
+        try:
+            if browser:
+                print_pdf(staged, browser).rename(finished / "linfuse.pdf")
+        except BuildError as error:
+            errors.append(f"{error}\nThe site was built without the PDF.")
+            # These pages link to the PDF, so they are rendered again without it.
+            staged, pdf = scratch / "site-without-pdf", False
+            site.stage(staged, runs, claims, report, banner, pdf, differences)
+            html = site.render(staged)
+        html.rename(finished / "html")
         write_archive(finished / "html" / ARCHIVE)
-        if browser:
-            print_pdf(staged, browser, finished / "linfuse.pdf")
         (finished / "claims.json").write_text(json.dumps(report, indent=1), encoding="utf-8")
         for path in filter(Path.is_file, finished.iterdir()):
             shutil.copyfile(path, finished / "html" / path.name)
@@ -127,10 +135,13 @@ def build(
         print(f"Training: {markup.runs(report['runs'])}")
     print(f"{tally(report['claims'])} ({time.monotonic() - started:.0f} s)")
     print(f"Open {out / ('linfuse.pdf' if pdf else 'html/index.html')}")
-    if errors := [
-        f"{run.name}: a cell failed. {run.errors()[0]}" for run in runs if run.errors()
-    ]:
-        raise BuildError("\n".join([*errors, "Its page shows the rest of what it gave."]))
+    errors += [
+        f"{run.name}: a cell failed. {run.errors()[0]}\nThe chapter's page was still built."
+        for run in runs
+        if run.errors()
+    ]
+    if errors:
+        raise BuildError("\n".join(errors))
 
 
 def _hold_to_ledger(
@@ -166,10 +177,10 @@ def _beside_the_book(
 def _banner(scale: float, own_settings: bool, n_run: int) -> str:
     notes = []
     if scale < 1:
-        notes.append("Quick build: the experiments are cut short, and none gets a verdict.")
+        notes.append("Quick build: the experiments are shortened, so they get no verdicts.")
     elif own_settings:
         notes.append(
-            "Built with a reader's own settings or edits: results may differ from the text."
+            "This copy has changed settings or code, so its results may differ from the text."
         )
     if n_run < len(chapters()):
         notes.append("Partial build: some chapters were not run.")

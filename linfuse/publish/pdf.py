@@ -13,6 +13,7 @@ from urllib.parse import unquote
 from pypdf import PdfReader
 
 from linfuse._home import BuildError
+from linfuse.publish.scheduler import stop
 from linfuse.publish.site import render
 
 _CHAPTER = re.compile(
@@ -20,12 +21,13 @@ _CHAPTER = re.compile(
 )
 _LEFT_OUT = ", ".join(
     [
-        "#jb-print-docs-body",  # The theme's own contents.
         ".scoreboard thead, .scoreboard td + td",  # The chapters have the same evidence.
         ".scoreboard tr:has(.definition, .redrawn)",  # These claim nothing.
         "#status-of-this-build table:has(tr:nth-child(15))",  # Each chapter's and job's log.
     ]
 )
+# Printing the whole book takes about half a minute on an idle machine.
+_SECONDS_TO_PRINT = 600
 _BROWSERS = ("chromium", "chromium-browser", "google-chrome")
 _OFFLINE = (
     "--disable-background-networking",
@@ -42,12 +44,13 @@ def find_chromium() -> str | None:
     return next(filter(None, map(shutil.which, names)), None)
 
 
-def print_pdf(site: Path, browser: str, target: Path) -> None:
-    """Render the staged sources as one page and print it, with the solutions unfolded."""
+def print_pdf(site: Path, browser: str) -> Path:
+    """Print the staged sources with solutions and verdicts unfolded, and return the PDF."""
     output = render(site, "singlehtml")
+    target = output / "print.pdf"
     # The root page lies in book/, but refers to everything as if it lay at the top.
     html = (output / "book" / "index.html").read_text(encoding="utf-8")
-    html = re.sub(r'<details (?=class="solution)', "<details open ", html)
+    html = re.sub(r'<details (?=class="(solution|checks))', "<details open ", html)
     html = re.sub(r'href="[^":]*#([^"#]+)"', r'href="#\1"', html)
     html = re.sub(r'(src|href)="\.\./', r'\1="', html)
     # Figures and downloads link to files that the PDF's reader does not have.
@@ -56,13 +59,14 @@ def print_pdf(site: Path, browser: str, target: Path) -> None:
     pages: dict[str, int] = {}
     for _ in range(2):
         (output / "print.html").write_text(_paginated(html, pages), encoding="utf-8")
-        _print(output / "print.html", site, browser, target)
+        _print(output / "print.html", browser, target)
         reader = PdfReader(target)
         places = reader.named_destinations.items()
         pages = {
             unquote(name).lstrip("/"): (reader.get_destination_page_number(at) or 0) + 1
             for name, at in places
         }
+    return target
 
 
 def _paginated(html: str, pages: Mapping[str, int]) -> str:
@@ -88,15 +92,28 @@ def _paginated(html: str, pages: Mapping[str, int]) -> str:
     return re.sub(r"<article[^>]*>", lambda tag: tag[0] + style + contents, html, count=1)
 
 
-def _print(page: Path, site: Path, browser: str, target: Path) -> None:
+def _print(page: Path, browser: str, target: Path) -> None:
+    # Headless Chromium makes a temporary profile. With --user-data-dir, it is reported not to
+    # exit on macOS.
     command = [browser, "--headless", "--disable-gpu", *_OFFLINE, "--no-pdf-header-footer"]
-    command += [
-        f"--user-data-dir={site / '_build' / 'profile'}",
-        "--virtual-time-budget=120000",
-    ]
-    command += ["--generate-pdf-document-outline", f"--print-to-pdf={target}", page.as_uri()]
+    command += ["--virtual-time-budget=120000", "--generate-pdf-document-outline"]
+    command += [f"--print-to-pdf={target}", page.as_uri()]
     if hasattr(os, "geteuid") and os.geteuid() == 0:
         command.append("--no-sandbox")
-    done = subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace")
-    if done.returncode or not target.exists():
-        raise BuildError(f"Chromium could not print the book.\n{done.stderr.strip()}")
+    target.unlink(missing_ok=True)
+    # A file and not a pipe, which the browser's child processes could hold open.
+    log = page.with_suffix(".log")
+    with log.open("wb") as file:
+        process = subprocess.Popen(command, stdout=file, stderr=file)
+    try:
+        process.wait(_SECONDS_TO_PRINT)
+    except subprocess.TimeoutExpired:
+        raise BuildError(
+            f"Chromium did not finish printing the book in {_SECONDS_TO_PRINT} seconds."
+        ) from None
+    finally:
+        if process.returncode is None:
+            stop(process)
+    if process.returncode or not target.exists():
+        said = log.read_text("utf-8", "replace").strip()
+        raise BuildError(f"Chromium could not print the book.\n{said}")

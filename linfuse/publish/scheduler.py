@@ -160,11 +160,11 @@ def execute(
                 print(f"  still running: {', '.join(running)}", flush=True)
     finally:
         for process, _ in running.values():
-            _stop(process)
+            stop(process)
 
 
-def _stop(process: subprocess.Popen[bytes]) -> None:
-    """End papermill together with its kernel and the kernel's workers."""
+def stop(process: subprocess.Popen[bytes]) -> None:
+    """End a process and all that it started, such as a kernel and the kernel's workers."""
     with suppress(psutil.NoSuchProcess):
         for member in (*psutil.Process(process.pid).children(recursive=True), process):
             with suppress(psutil.NoSuchProcess):

@@ -37,8 +37,8 @@ _PROGRESS = "{desc}: {n} of {total} trained, {remaining} to go."
 class Policy:
     """What a build asks of its chapters' jobs. It reaches them in an environment variable."""
 
-    # The share of each experiment's known jobs to train again, or as many as take the time
-    # that those took on record. At least one always is.
+    # The share of each experiment's stored jobs to retrain as a check. The check stops early
+    # once it has used the time that those jobs originally took. One job is always retrained.
     share: float = 0
     # Train every job, and analyse what comes out rather than what is stored.
     fresh: bool = False
@@ -83,14 +83,16 @@ class Experiment:
         listed = [job if isinstance(job, tuple) else (job,) for job in jobs]
         self.jobs = {_label(job): job for job in listed}
         if not listed or len(self.jobs) < len(listed):
-            raise ValueError(f"{function.__name__} needs one job or more, and each only once.")
+            raise ValueError(
+                f"{function.__name__} needs at least one job, and no job may repeat."
+            )
         self.seconds: list[float] = []
         self.cached: set[str] = set()
         self.checks: list[float] = []  # The seconds of each job that was trained again.
         self.versions = str(files.versions())
 
     def results(self, tolerance: float) -> tuple[pd.DataFrame, dict[str, Any]]:
-        """Return all the jobs' lines in one table, and an account of where they came from."""
+        """Return all the jobs' results in one table, and counts of those read and trained."""
         if self.outside:
             return self._unkept(tolerance)
         policy, known = self.policy, self._known()
@@ -177,7 +179,7 @@ class Experiment:
         return shuffled[: max(1, round(share * len(known)))]
 
     def _in_time(self, sample: list[str]) -> Iterator[str]:
-        """Yield the sample's jobs, until they have had the time that they took on record."""
+        """Yield the sample's jobs, until they have used the time that they originally took."""
         each = files.read_index().get(self.name, {}).get("seconds", math.inf)
         for job in sample:
             yield job
@@ -191,7 +193,7 @@ class Experiment:
             rounds = math.ceil(len(jobs) / workers)
             self.policy.say(
                 f"{title}: training {len(new)} jobs that are missing or out of date, and "
-                f"up to {len(sample)} to check. {self._forecast(rounds)}"
+                f"retraining up to {len(sample)} as a check. {self._forecast(rounds)}"
             )
         due = chain(self._in_time(sample), new)
         # A check that read its members' predictions from the cache would check no training.
@@ -220,7 +222,7 @@ class Experiment:
             if name.startswith(f"{self.function.__name__}-")
         ]
         if not alike:
-            return "The first will tell how long that takes."
+            return "A time estimate will follow after the first job."
         nearest = min(alike, key=lambda entry: abs(entry["scale"] - self.scale))
         return f"That takes about {duration(rounds * nearest['seconds'])} on idle cores."
 
@@ -232,7 +234,7 @@ class Experiment:
                 kept = f"the cache. To train it all again, delete {self._cached(job).parent}"
             raise BuildError(
                 f"The job {self.function.__name__}{job} was trained again, and differs: its "
-                f"{column} moved by {worst:.2g} of its size, where rounding explains "
+                f"{column} moved by {worst:.2g} of its size, and the tolerance is "
                 f"{tolerance:g}. The earlier result is in {kept}."
             )
         return worst

@@ -7,9 +7,11 @@ import zipfile
 from pathlib import Path
 
 import nbformat
+import psutil
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
+from linfuse._writing import draft_folder
 from linfuse.cli import main
 from linfuse.publish.output_folder import publish
 from linfuse.publish.parameters import longest_first, select
@@ -152,7 +154,7 @@ def test_the_store_follows_the_chapter_and_the_build_accounts_for_it(build, tmp_
     assert build(JOBS.replace("/ 2", "/ 2  # Half."), "--locked", page="{{ status }}") == 0
     assert counts() == {"jobs": 3, "read": 3, "trained": 1, "compared": 1}
     for page in ("notebooks/01-tiny", "book/index"):
-        assert "read 3 and trained 1" in (tmp_path / f"out/html/{page}.html").read_text()
+        assert "3 stored runs were used" in (tmp_path / f"out/html/{page}.html").read_text()
     assert build(JOBS, "--fresh", "--record") == 0 and contents(tmp_path / "runs") == recorded
     assert build(JOBS.replace("range(3)", "range(2)"), "--locked") == 1
     assert "does not use all of job-" in capsys.readouterr().err
@@ -193,6 +195,29 @@ def test_the_pdf_links_to_no_file_of_the_build(build, tmp_path):
     assert build(f"{GOOD}\n{figure}", "--pdf") == 0
     pdf = (tmp_path / "out/linfuse.pdf").read_bytes()
     assert b"/Alt (It rises.)" in pdf and b"file://" not in pdf
+
+
+@pytest.mark.skipif(os.name == "nt", reason="the stand-in for Chromium is a shell script")
+@pytest.mark.slow
+def test_a_browser_that_never_exits_costs_only_the_pdf(build, tmp_path, monkeypatch, capsys):
+    browser = tmp_path / "browser"
+    browser.write_text(f'#!/bin/sh\necho $$ > "{tmp_path}/pid"\nexec sleep 600\n')
+    browser.chmod(0o755)
+    monkeypatch.setenv("CHROMIUM", str(browser))
+    monkeypatch.setattr("linfuse.publish.pdf._SECONDS_TO_PRINT", 2)
+    assert build(GOOD, "--pdf", page="{{ downloads }}") == 1
+    assert "The site was built without the PDF" in capsys.readouterr().err
+    page = (tmp_path / "out/html/book/index.html").read_text("utf-8")
+    assert "has no PDF" in page and "linfuse.pdf" not in page
+    assert not psutil.pid_exists(int((tmp_path / "pid").read_text()))
+
+
+def test_drafts_are_made_in_a_folder_with_ordinary_permissions(tmp_path):
+    """On Windows, files that are moved out of a private folder stay private."""
+    (tmp_path / "ordinary").mkdir()
+    with draft_folder(tmp_path) as folder:
+        assert folder.stat().st_mode == (tmp_path / "ordinary").stat().st_mode
+    assert os.listdir(tmp_path) == ["ordinary"]
 
 
 def test_a_file_that_is_in_the_way_is_not_overwritten(build, tmp_path):

@@ -172,7 +172,7 @@ def test_builds_at_once_share_a_cache(compute):
         (lambda k: {"model": object()}, [1], "must return a table"),
         (lambda k: [{"a": [1]}, {"a": [1, 2]}], [1], "arrays of one shape"),
         (square, [([1, 2],)], "numbers or text"),
-        (square, [1, 1], "each only once"),
+        (square, [1, 1], "no job may repeat"),
     ],
 )
 def test_what_cannot_be_stored_is_refused(compute, function, jobs, message):
