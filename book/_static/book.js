@@ -1,13 +1,25 @@
 // Small aids for readers. Every page is complete without them.
 
-// A folded solution would print as a blank.
+// The dark theme's pale text is unreadable on paper.
 addEventListener("beforeprint", () => {
-  document.querySelectorAll("details.solution").forEach((fold) => (fold.open = true));
+  const { dataset } = document.documentElement;
+  const theme = dataset.theme;
+  dataset.theme = "light";
+  addEventListener("afterprint", () => (dataset.theme = theme), { once: true });
 });
 
-// An equation or a table that is cut off at the edge looks complete, and wrong.
+// A reader who follows a link to a verdict is looking for a number, which may be in the fold.
+function unfoldTarget() {
+  document.querySelector(".claim:target details")?.setAttribute("open", "");
+}
+addEventListener("load", unfoldTarget);
+addEventListener("hashchange", unfoldTarget);
+
+const SCROLLING = "div.math, .pst-scrollable-table-container, figure > a";
+
+// An equation, a table or a figure that is cut off at the edge looks complete, and wrong.
 function markWhatIsWide() {
-  for (const box of document.querySelectorAll("article div.math, article .pst-scrollable-table-container")) {
+  for (const box of document.querySelectorAll(`article :is(${SCROLLING})`)) {
     const parts = [box, ...(box.matches(".math") ? box.querySelectorAll("mjx-container") : [])];
     const wide = parts.some((part) => part.scrollWidth > part.clientWidth + 2);
     if (wide === box.classList.contains("wide")) continue;
@@ -19,6 +31,15 @@ function markWhatIsWide() {
     } else {
       box.previousElementSibling.remove();
     }
+  }
+}
+
+// Each table in a cell's output scrolls by itself, as the other tables do.
+function wrapOutputTables() {
+  for (const table of document.querySelectorAll(".cell_output table")) {
+    const box = Object.assign(document.createElement("div"), { className: "pst-scrollable-table-container" });
+    table.replaceWith(box);
+    box.append(table);
   }
 }
 
@@ -38,8 +59,11 @@ function pinKeys(box) {
 }
 addEventListener("load", async () => {
   await window.MathJax?.startup?.promise;
+  wrapOutputTables();
   markWhatIsWide();
   addEventListener("resize", markWhatIsWide);
+  // What is inside a closed fold has no width yet.
+  addEventListener("toggle", markWhatIsWide, { capture: true });
 });
 
 addEventListener("click", (event) => {
@@ -50,13 +74,16 @@ addEventListener("click", (event) => {
   if (link?.matches("figure > a") && matchMedia("(max-width: 600px)").matches) {
     event.preventDefault();
     link.classList.toggle("enlarged");
+    markWhatIsWide();
   }
 });
 
-// Words in any order, with "Equation 9", "Eq. 9" and "FR 9" each holding the word "eq9".
+// Words in any order, with "Equation 9", "Eq.9", "Eq. (9)" and "FR9" each holding the word "eq9".
 function wordsOf(text) {
   const plain = text.toLowerCase().replaceAll("equation", "eq").replaceAll("figure", "fig");
-  const joined = plain.replace(/\b(fr|zb) (?=\d)/g, "$1 eq").replace(/\b(eq|fig|table)s?\.? (?=\d)/g, "$1");
+  const joined = plain
+    .replace(/\b(fr|zb)[\s.(-]*(?=\d\d?\b)/g, "$1 eq")
+    .replace(/\b(eq|fig|table)n?s?[\s.(-]*(?=\d)/g, "$1");
   return joined.match(/\d+\.\d+|[\p{L}\d]+/gu) ?? [];
 }
 
@@ -69,6 +96,12 @@ function matches(query, words) {
 
 function wordsOfClaim({ id, source, year, statement }) {
   return wordsOf(`${id} ${source} ${year} ${statement}`);
+}
+
+// The claim with exactly that id comes first, then those that the query names, then mere mentions.
+function closeness(query, claim) {
+  if (query.trim().toLowerCase() === claim.id) return 2;
+  return Number(matches(query, wordsOf(`${claim.id} ${claim.source}`)));
 }
 
 const SYMBOLS = { alpha: "α", beta: "β", gamma: "γ", delta: "δ", Delta: "Δ", varepsilon: "ε", eta: "η", lambda: "λ", nu: "ν",
@@ -89,28 +122,38 @@ function readable(element) {
 function filterScoreboard(form) {
   const rows = [...document.querySelectorAll(".scoreboard tbody tr")];
   const claimOf = (row) => window.CLAIMS.find((claim) => claim.row === row.querySelector(".row-link").id);
-  const texts = rows.map((row) => [...wordsOfClaim(claimOf(row)), ...wordsOf(readable(row.cloneNode(true)))]);
+  const claims = rows.map(claimOf);
+  const texts = rows.map((row, at) => [...wordsOfClaim(claims[at]), ...wordsOf(readable(row.cloneNode(true)))]);
   const fields = [form.paper, form.verdict, form.words];
   const verdictOf = (row) => row.querySelector(".verdict").textContent;
   for (const verdict of new Set(rows.map(verdictOf))) form.verdict.add(new Option(verdict));
+  let order = [...rows.keys()].join();
 
   function update() {
+    const query = form.words.value;
+    // An id asks for that claim and its parts, and not for others that use the same words.
+    const id = claims.find((claim) => closeness(query, claim) === 2)?.id;
     rows.forEach((row, at) => {
       row.hidden = !(
         row.closest(`.scoreboard${form.paper.value}`) &&
         new RegExp(form.verdict.value).test(verdictOf(row)) &&
-        matches(form.words.value, texts[at])
+        (id ? `${claims[at].id}.`.startsWith(`${id}.`) : matches(query, texts[at]))
       );
     });
+    const ranks = claims.map((claim) => closeness(query, claim));
+    const sorted = [...rows.keys()].sort((a, b) => ranks[b] - ranks[a]);
+    // Only when needed, because a row that is moved stops being the target of the address.
+    if (sorted.join() !== order) sorted.forEach((at) => rows[at].parentElement.append(rows[at]));
+    order = sorted.join();
     for (const board of document.querySelectorAll(".scoreboard")) {
       board.closest("section").hidden = !board.querySelector("tbody tr:not([hidden])");
     }
     const chosen = fields.filter((field) => field.value).map((field) => field.selectedOptions?.[0].text ?? `“${field.value}”`);
-    const count = `${rows.filter((row) => !row.hidden).length} of ${rows.length} claims`;
+    const count = `${rows.filter((row) => !row.hidden).length} of ${rows.length} entries`;
     form.count.value = chosen.length ? `${count}, filtered by: ${chosen.join(", ")}` : count;
     // The summaries make way, so that the rows come straight after the filters.
     form.classList.toggle("in-use", chosen.length > 0);
-    for (const summary of document.querySelectorAll("#in-brief, #what-did-not-hold, #undecided")) {
+    for (const summary of document.querySelectorAll("article > section > section:not(:has(.scoreboard))")) {
       summary.hidden = chosen.length > 0;
     }
     const elsewhere = form.querySelector("a");
@@ -125,6 +168,14 @@ function filterScoreboard(form) {
     const chosen = fields.filter((field) => field.value).map((field) => [field.name, field.value]);
     history.replaceState(null, "", `${location.pathname}${chosen.length ? "?" : ""}${new URLSearchParams(chosen)}`);
   });
+  // A link to something that the filters hide, such as one in the contents, clears them.
+  addEventListener("click", (event) => {
+    const href = event.target.closest("a")?.getAttribute("href");
+    if (href?.startsWith("#") && document.getElementById(href.slice(1))?.closest("[hidden]")) {
+      form.reset();
+      form.dispatchEvent(new Event("input"));
+    }
+  }, { capture: true });
   form.hidden = false;
   form.addEventListener("input", update);
   form.addEventListener("submit", (event) => event.preventDefault());
@@ -148,6 +199,28 @@ function scoreOf([page, , , , score]) {
   return score / 10 + prose.split(plain(query)).length + (title.includes(plain(query)) ? 100 : 0);
 }
 
+// Sphinx's index has no numbers, so it finds no page for "2002" or "FR9". The prose has them.
+function searchProseToo() {
+  const search = Search._performSearch;
+  Search._performSearch = (query, terms, ...others) => {
+    const found = search(query, terms, ...others);
+    if (found.length || !wordsOf(query).length) return found;
+    const { docnames, titles, filenames } = Search._index;
+    docnames.forEach((page, at) => {
+      if (!matches(query, wordsOf(window.PROSE[page] ?? ""))) return;
+      const result = [page, titles[at], "", null, 0, filenames[at]];
+      result[4] = scoreOf(result);
+      found.push(result);
+    });
+    terms.add(query.toLowerCase()); // Each page's snippet is taken around this.
+    // Sphinx is about to say that nothing matched, which the list of claims would contradict.
+    if (!found.length && document.querySelector("#claim-results")) {
+      setTimeout(() => (Search.status.innerText = "Only the claims above match your search."));
+    }
+    return found.sort((a, b) => a[4] - b[4]);
+  };
+}
+
 const MOST_CLAIMS = 5;
 
 // Sphinx's index drops short words and splits ids, so it cannot find "Eq. 9" or "fr.eq9".
@@ -156,9 +229,7 @@ function listClaims(results) {
   const found = window.CLAIMS.filter((claim) => wordsOf(query).length && matches(query, wordsOfClaim(claim)));
   if (!found.length) return;
   results.insertAdjacentHTML("beforebegin", '<div id="claim-results"><h2>Claims</h2><ul></ul></div>');
-  // Those that the query names come before those that only mention it.
-  const isNamed = (claim) => Number(matches(query, wordsOf(`${claim.id} ${claim.source}`)));
-  for (const claim of found.sort((a, b) => isNamed(b) - isNamed(a)).slice(0, MOST_CLAIMS)) {
+  for (const claim of found.sort((a, b) => closeness(query, b) - closeness(query, a)).slice(0, MOST_CLAIMS)) {
     const link = Object.assign(document.createElement("a"), {
       href: `book/scoreboard.html#${claim.row}`,
       textContent: `${claim.source} (${claim.id})`,
@@ -180,5 +251,8 @@ document.addEventListener("DOMContentLoaded", () => {
   const results = document.querySelector("#search-results");
   if (results && location.pathname.endsWith("search.html")) listClaims(results);
   if (typeof Search !== "undefined") Search.htmlToText = proseOf;
-  if (typeof Scorer !== "undefined" && window.PROSE) Scorer.score = scoreOf;
+  if (typeof Scorer !== "undefined" && window.PROSE) {
+    Scorer.score = scoreOf;
+    searchProseToo();
+  }
 });

@@ -11,7 +11,7 @@ async function explore(id, { item, values, controls, layers, readout }) {
   function update() {
     for (const name in values) {
       const text = values[name][slider(name).valueAsNumber];
-      slider(name).previousElementSibling.value = text;
+      slider(name).parentElement.querySelector(".value").textContent = text;
       slider(name).setAttribute("aria-valuetext", text);
     }
     for (const name in layers) {

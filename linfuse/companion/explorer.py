@@ -27,7 +27,7 @@ _LEGEND_ROW = 28  # Pixels.
 
 
 class Explorer:
-    """Sliders by name. A function whose arguments have those names follows them."""
+    """A figure with named sliders. A function follows the sliders that its arguments name."""
 
     def __init__(self, **sliders: Slider) -> None:
         self._sliders = sliders
@@ -65,12 +65,7 @@ class Explorer:
         for plot in self._plots:
             _put_legend_below(plot)
         name = f"explorer-{uuid4().hex}"
-        controls = "".join(
-            f"<label>{escape(label)} = <output></output>"
-            f'<input type="range" name="{key}" min="0" max="{len(values) - 1}" '
-            f'value="{_position(values, start)}" style="width:100%"></label>'
-            for key, (label, values, start) in self._sliders.items()
-        )
+        controls = "".join(_control(key, slider) for key, slider in self._sliders.items())
         state = {
             "item": json_item(
                 column(self._plots, sizing_mode="stretch_width"), ID(f"{name}-plot")
@@ -100,6 +95,26 @@ class Explorer:
         follows = list(signature(function).parameters)
         positions = product(*(self._sliders[name][1] for name in follows))
         return {"follows": follows, "frames": [convert(function(*at)) for at in positions]}
+
+
+def _control(name: str, slider: Slider) -> str:
+    """Return a slider under its label.
+
+    An invisible copy of each possible label shares the visible label's place. That keeps the
+    slider from moving when a longer value wraps onto another line.
+    """
+    label, values, start = slider
+    invisible = "".join(
+        f'<span style="grid-area:1/1;visibility:hidden">{escape(f"{label} = {_text(value)}")}'
+        "</span>"
+        for value in values
+    )
+    return (
+        f'<label style="align-self:end"><span style="display:grid">{invisible}'
+        f'<span style="grid-area:1/1">{escape(label)} = <span class="value"></span></span>'
+        f'</span><input type="range" name="{name}" min="0" max="{len(values) - 1}" '
+        f'value="{_position(values, start)}" style="width:100%"></label>'
+    )
 
 
 def _put_legend_below(plot: Any) -> None:

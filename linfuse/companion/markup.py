@@ -67,7 +67,11 @@ def verdict(claim: Claim, record: Ruling, separator: str = " ") -> str:
     parts = [head, _bullets(in_view)]
     if any(folded):
         title = f"Details and {counted(len(others), 'more check')}" if others else "Details"
-        parts += [f"<details><summary>{title}</summary>", _bullets(folded), "</details>"]
+        parts += [
+            f'<details class="checks"><summary>{title}</summary>',
+            _bullets(folded),
+            "</details>",
+        ]
     return "\n\n".join(filter(None, parts))
 
 

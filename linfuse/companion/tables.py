@@ -1,9 +1,14 @@
 """A table of numbers, text and intervals, for the page and for download."""
 
+import re
+
 import pandas as pd
 
 from linfuse.companion import markup
 from linfuse.companion.intervals import Interval
+
+_NUMBER = r"([-+]?\d+(?:\.\d+)?)"
+_FORMATTED = re.compile(rf"{_NUMBER}(?: \({_NUMBER}\sto\s{_NUMBER}\))?")
 
 
 def as_markdown(table: pd.DataFrame, digits: int | None) -> str:
@@ -50,6 +55,9 @@ def _ends(value: object) -> tuple[object, ...]:
     """Return a cell's value and its ends. As on the page, an interval of no width has none."""
     if isinstance(value, Interval):
         return value if value.low != value.high else (value.mean, None, None)
+    # A chapter formats a number itself where one column needs other digits than the rest.
+    if isinstance(value, str) and (parts := _FORMATTED.fullmatch(value.replace("−", "-"))):
+        return parts.groups()
     return value, None, None
 
 

@@ -1,17 +1,21 @@
 """The chapters as they are stored, and what is on record about them."""
 
+import ast
 import json
 import re
 import subprocess
+import symtable
 import sys
 import tomllib
 from functools import partial
+from itertools import takewhile
 
 import pandas as pd
 import pytest
 import yaml
 
 from linfuse._home import root
+from linfuse.cli.arguments import parser
 from linfuse.companion.ledger import Claim, read_ledger, seed_verdicts
 from linfuse.companion.pins import read_pins
 from linfuse.companion.sources import chapters
@@ -21,11 +25,16 @@ from linfuse.store.files import read_index
 
 each_chapter = pytest.mark.parametrize("path", chapters().values(), ids=chapters())
 EXPERIMENTS = {name: claim for name, claim in read_ledger().items() if claim.experimental}
+HIDING = {"hide-input", "remove-input"}
 
 
 def cells_of(path):
     cells = json.loads(path.read_bytes())["cells"]
     return [cell | {"tags": cell["metadata"].get("tags", [])} for cell in cells]
+
+
+def code_of(path):
+    return [cell for cell in cells_of(path) if cell["cell_type"] == "code"]
 
 
 @each_chapter
@@ -42,11 +51,89 @@ def test_a_chapter_is_stored_clean_and_has_exercises(path):
 
 @each_chapter
 def test_the_work_is_in_view(path):
-    for cell in (cell for cell in cells_of(path) if cell["cell_type"] == "code"):
+    for cell in code_of(path):
         source = "".join(cell["source"])
-        if {"hide-input", "remove-input"} & set(cell["tags"]):
+        if HIDING & set(cell["tags"]):
             assert "book.check(" not in source and "book.compute(" not in source, source
         assert "Parallel(" not in source, source
+
+
+@each_chapter
+def test_every_condition_of_a_sentence_has_a_name(path):
+    texts = {"book.read_out": 1, "book.finding": 2}  # How many arguments are not conditions.
+    unnamed = [
+        ast.unparse(condition)
+        for cell in code_of(path)
+        for call in ast.walk(ast.parse("".join(cell["source"])))
+        if isinstance(call, ast.Call) and ast.unparse(call.func) in texts
+        for condition in call.args[texts[ast.unparse(call.func)] :]
+    ]
+    assert unnamed == []
+
+
+def globals_of(table):
+    """Yield each global name of a cell, from its functions and comprehensions too."""
+    yield from (symbol for symbol in table.get_symbols() if symbol.is_global())
+    for inner in table.get_children():
+        yield from globals_of(inner)
+
+
+def hidden_names_in_view(cells):
+    """Return the names that a visible cell uses and that only hidden cells have defined."""
+    hidden, visible, found = set(), {"book"}, set()
+    for cell in cells:
+        symbols = list(globals_of(symtable.symtable("".join(cell["source"]), "cell", "exec")))
+        assigned = {symbol.get_name() for symbol in symbols if symbol.is_assigned()}
+        if HIDING & set(cell["tags"]):
+            hidden |= assigned
+        else:
+            visible |= assigned
+            used = {symbol.get_name() for symbol in symbols if symbol.is_referenced()}
+            found |= used & (hidden - visible)
+    return sorted(found)
+
+
+def test_a_hidden_helper_is_noticed_but_an_import_or_an_argument_is_not():
+    hidden = {"source": "import os\ndef helper(): pass\nx = 1", "tags": ["hide-input"]}
+    visible = {"source": "def job(x): return helper(os, x)", "tags": []}
+    assert hidden_names_in_view([hidden, visible]) == ["helper"]
+
+
+@each_chapter
+def test_no_visible_cell_depends_on_a_hidden_one(path):
+    assert hidden_names_in_view(code_of(path)) == []
+
+
+@each_chapter
+def test_a_chapter_opens_with_its_question_its_answer_and_what_to_read_first(path):
+    cells = takewhile(lambda cell: cell["cell_type"] == "markdown", cells_of(path))
+    _, *paragraphs = "\n\n".join("".join(cell["source"]) for cell in cells).split("\n\n")
+    openings = [re.match(r"(\*\*.*?\*\*)?", text)[0] for text in paragraphs[:3]]
+    assert openings == ["**Question.**", "**Answer.**", "**Read first.**"]
+
+
+def test_every_link_to_the_glossary_has_its_entry():
+    glossary = (root() / "book/glossary.md").read_text("utf-8")
+    headings = re.findall(r"^#+ (.*)", glossary, re.MULTILINE)
+    anchors = {re.sub(r"[^\w-]", "", text.lower().replace(" ", "-")) for text in headings}
+    links = {
+        (path.name, anchor)
+        for path in (*chapters().values(), *(root() / "book").glob("*.md"))
+        for anchor in re.findall(r"glossary\.md#([\w-]+)", path.read_text("utf-8"))
+    }
+    assert links and sorted(link for link in links if link[1] not in anchors) == []
+
+
+def test_each_lettered_chapter_is_listed_under_its_parent():
+    toc = yaml.safe_load((root() / "_toc.yml").read_bytes())
+    nested = {
+        section["file"]: parent["file"]
+        for part in toc["parts"]
+        for parent in part["chapters"]
+        for section in parent.get("sections", [])
+    }
+    for name in (name for name in chapters() if name[2] != "-"):
+        assert nested[f"notebooks/{name}"].startswith(f"notebooks/{name[:2]}-")
 
 
 @each_chapter
@@ -96,7 +183,7 @@ def test_each_open_or_fragile_verdict_says_what_would_settle_it():
 
 def test_each_figure_in_a_finding_stands_in_its_evidence(report):
     def figures(text):
-        return set(re.findall(r"\d+\.\d+|\d+ \(\d+ to \d+\)", text))
+        return set(re.findall(r"\d+\.\d+|(?<![\d.])\d+ to \d+(?=\))", text))
 
     claims, strays = {claim["id"]: claim for claim in report["claims"]}, {}
     for name, found in report["findings"].items():
@@ -151,3 +238,13 @@ def test_the_weekly_run_trains_every_chapter_that_has_jobs():
     workflow = yaml.safe_load((root() / ".github/workflows/book.yml").read_bytes())
     with_jobs = [name for name, path in chapters().items() if b".compute(" in path.read_bytes()]
     assert select(workflow["jobs"]["fresh"]["strategy"]["matrix"]["chapter"]) == with_jobs
+
+
+def test_the_workflow_tries_the_commands_on_windows_and_macos():
+    job = yaml.safe_load((root() / ".github/workflows/book.yml").read_bytes())["jobs"][
+        "portable"
+    ]
+    assert job["strategy"]["matrix"]["system"] == ["windows-latest", "macos-latest"]
+    commands = [step["run"].split() for step in job["steps"] if "run" in step]
+    parsed = [parser().parse_args(words[1:]) for words in commands if words[0] == "linfuse"]
+    assert [args.command for args in parsed] == ["examples", "compare", "blend", "build"]

@@ -150,7 +150,7 @@ def test_a_verdict_shows_its_deciding_check_and_folds_the_rest(shown):
     passes = Within("Passes", Interval.around(1, 0.1), below=1.5)
     fails = Within("Fails", Interval.around(3, 1), below=1.5).controlled([PASS], [FAIL])
     Chapter(0, 1).check("lf.census.eq9", passes, fails)
-    in_view, folded = shown[0].split("<details>")
+    in_view, folded = shown[0].split("<details")
     assert ">rejected<" in in_view and "✗ Fails: 3.0 (95% interval: 2.0 to 4.0)" in in_view
     for words in ("1 more check", "✓ Passes", "Controls", "We ran"):
         assert words in folded and words not in in_view

@@ -43,6 +43,8 @@ def test_every_csv_holds_its_pages_numbers(browser, site, built):
         text = (built / urlsplit(link).path[1:]).read_text("utf-8")
         _, *rows = csv.reader(text.splitlines())
         assert "Interval(" not in text
+        as_text = re.compile(r"−[\d.]+|[-−]?[\d.]+ \([-−\d.]+\sto\s[-−\d.]+\)")
+        assert [cell for row in rows for cell in row[1:] if as_text.fullmatch(cell)] == [], link
         assert [numbers(" ".join(row)) for row in rows] == list(map(numbers, shown)), link
 
 
@@ -54,13 +56,25 @@ def test_a_downloaded_chapter_has_its_outputs_and_says_how_to_run_it(page, site,
     assert "jupyter lab" in copy.cells.pop(1).source
     stored = nbformat.read(chapters()["01-added-error"], 4)
     own = [cell for cell in copy.cells if not cell.source.startswith("# Parameters")]
-    as_text = [
-        re.sub(r"\[([^]]*)\]\(\.\./[^)]*\)", r"\1", cell.source) for cell in stored.cells
-    ]
+    link = re.compile(r"\[([^]]*)\]\((?!http|#)[^)]*\.(?:md|ipynb)[^)]*\)")
+    as_text = [link.sub(r"\1", cell.source) for cell in stored.cells]
     assert [cell.source for cell in own] == as_text
     assert "Run this notebook to get the figure" in json.dumps(copy)
     assert any(cell.get("outputs") for cell in copy.cells)
     assert str(built) not in json.dumps(copy)
+
+
+def test_a_teacher_can_download_the_exercises_without_solutions(page, site):
+    page.goto(f"{site}book/teaching.html")
+    with page.expect_download() as download:
+        page.get_by_role("link", name="notebooks without solutions").first.click()
+    archive, answers = ZipFile(download.value.path()), set()
+    assert [Path(name).stem for name in archive.namelist()] == list(chapters())
+    for name in archive.namelist():
+        cells = nbformat.reads(archive.read(name).decode(), 4).cells
+        assert "jupyter lab" in cells[1].source
+        answers |= {c.source for c in cells if "solution" in c.metadata.get("tags", [])}
+    assert answers == {"# Your answer"}
 
 
 def test_the_site_says_what_it_is_and_offers_its_verdicts(page, site, built):

@@ -33,7 +33,7 @@ def edit(path, old, new):
 def test_only_other_code_or_other_printed_values_count_as_an_edit(copy):
     assert not any(map(is_edited, chapters()))
     mine, first = copy(), "01-added-error"
-    edit(chapters()[first], "Even a classifier", "Any classifier")
+    edit(chapters()[first], "**Question.**", "**My question.**")
     assert not any(map(is_edited, chapters()))
     edit(chapters()[first], "sd = 0.02", "sd = 0.2")
     assert list(filter(is_edited, chapters())) == [first]
@@ -51,7 +51,7 @@ def test_a_changed_constant_gives_a_page_and_a_report(copy, tmp_path, capsys):
     said = capsys.readouterr().out
     assert "Estimate `zb.diversity-dilemma`" in said and "Sentence\n    book:  " in said
     page = (tmp_path / "out/html/notebooks" / f"{chapter.stem}.html").read_text("utf-8")
-    assert "This is your own run" in page and "Your run beside the book" in page
+    assert "This is your own run" in page and "Your run compared with the book" in page
 
 
 @pytest.mark.slow
@@ -86,4 +86,4 @@ def test_a_chapter_without_its_solutions_builds(copy, tmp_path):
     copy("--no-solutions")
     assert main(["build", "5", "--locked", "--out", str(tmp_path / "out")]) == 0
     page = (tmp_path / "out/html/notebooks/05-weighting-experiment.html").read_text("utf-8")
-    assert "coin toss" in page and "shouted down" not in page
+    assert page.count("# Your answer") == page.count('class="solution"') > 0

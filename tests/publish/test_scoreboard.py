@@ -22,11 +22,11 @@ def test_one_click_leads_to_all_that_did_not_hold(page, site, report):
     page.locator("article").get_by_role("link", name="what did not hold").first.click()
     section = page.locator("section#what-did-not-hold")
     expect(section.locator("h2")).to_be_in_viewport()
-    links = section.locator("li a").evaluate_all("links => links.map(link => link.hash)")
+    links = section.locator("li a[href*='#claim-']").evaluate_all("all => all.map(a => a.hash)")
     assert sorted(links) == sorted(
         f"#claim-{claim['id'].replace('.', '-')}"
         for claim in report["claims"]
-        if claim["verdict"] in FAILED and claim["id"][:3] != "lf."
+        if claim["verdict"] in FAILED
     )
 
 
@@ -45,39 +45,64 @@ def test_a_miss_gives_its_numbers_and_its_fragility_wherever_it_is_listed(page, 
             assert ("fragile" in item) == claim["fragile"]
 
 
-def test_each_headline_carries_its_verdicts(page, site, report):
+def test_each_headline_links_to_its_verdicts_in_plain_words(page, site, report):
     page.goto(f"{site}book/index.html")
+    assert re.findall(r"\b(?:fr|zb|lf)\.[a-z]\S*", page.locator("article").inner_text()) == []
+    findings = {tuple(map(anchor, f["claims"])): f for f in report["findings"].values()}
     claims = {claim["id"]: claim for claim in report["claims"]}
-    shown = page.locator("article p:has(small.grounds)").all_inner_texts()
-    assert len(shown) == 5
-    for text in (text.replace("’", "'") for text in shown):
-        (found,) = (
-            f
-            for f in report["findings"].values()
-            if f["headline"] and text.startswith(f["headline"])
+    shown = page.locator("article small.grounds").all()
+    assert shown
+    for grounds in shown:
+        links = grounds.locator("a").evaluate_all("links => links.map(a => a.hash.slice(1))")
+        rests_on = [claims[name] for name in findings[tuple(links)]["claims"]]
+        text = grounds.inner_text()
+        assert text.count("fragile") == sum(claim.get("fragile", 0) for claim in rests_on)
+        assert text.count("inconclusive") == sum(
+            c["verdict"] == "inconclusive" for c in rests_on
         )
-        for name in found["claims"]:
-            verdict = CLAIMS[name].shown(claims[name]["verdict"])
-            if verdict == "rejected":
-                verdict = "rules out “[^”]+”"
-            marked = re.search(rf"{re.escape(name)}\s{verdict}( \(fragile\))?", text)
-            assert bool(marked[1]) == claims[name].get("fragile", False)
 
 
 def test_the_filters_combine(page, site, report):
     page.goto(f"{site}book/scoreboard.html")
     page.select_option("select[name=verdict]", label="did not hold")
-    failed = [
-        c["id"] for c in report["claims"] if c["verdict"] in FAILED and c["id"][:3] != "lf."
-    ]
+    failed = [c["id"] for c in report["claims"] if c["verdict"] in FAILED]
+    assert any(name.startswith("lf.") for name in failed)
     assert sorted(listed(page)) == sorted(failed)
     page.select_option("select[name=paper]", label="Zanda et al.")
     assert sorted(listed(page)) == sorted(name for name in failed if name.startswith("zb."))
     page.fill("input[name=words]", "ZB.TABLE2.wine 16.2")
     assert listed(page) == ["zb.table2.wine"]
-    expect(page.locator(".filters output")).to_contain_text(f"1 of {len(CLAIMS)} claims")
+    expect(page.locator(".filters output")).to_contain_text(f"1 of {len(CLAIMS)} entries")
     gain = read_ledger()["zb.table2.wine"].printed["M = 10, H = 3"]["gain"]
     expect(page.locator("tbody tr:visible")).to_contain_text(f", {gain},")
+
+
+@pytest.mark.parametrize(
+    ("words", "first"),
+    [
+        ("zb.table2.wine", "zb.table2.wine"),
+        ("Wine Table 2", "zb.table2.wine"),
+        ("lf.census.eq9", "lf.census.eq9"),
+        *((words, "fr.eq9") for words in ("Eq.9", "Eq. (9)", "FR9", "fr-9", "eqn 9")),
+    ],
+)
+def test_the_claim_that_was_asked_for_comes_first(page, site, words, first):
+    page.goto(f"{site}book/scoreboard.html")
+    page.fill("input[name=words]", words)
+    assert listed(page)[0] == first
+    page.fill("input[name=words]", "")
+    assert listed(page) == sorted(CLAIMS, key=lambda name: ("fr", "zb", "lf").index(name[:2]))
+
+
+@pytest.mark.parametrize("width", [360, 1400])
+def test_a_link_in_the_contents_works_under_a_filter(page, site, width):
+    page.set_viewport_size({"width": width, "height": 800})
+    page.goto(f"{site}book/scoreboard.html?words=boldness")
+    if width == 360:
+        page.locator("button.secondary-toggle:visible").first.click()
+    page.locator("a.nav-link[href='#undecided']:visible").click()
+    expect(page.locator("#undecided h2")).to_be_in_viewport()
+    assert page.url.endswith("scoreboard.html#undecided")
 
 
 def test_without_scripts_every_row_is_there_with_its_link(browser, site):
@@ -105,6 +130,8 @@ def test_the_papers_tally_leaves_out_our_own_claims(page, site):
         for name, claim in CLAIMS.items()
     )
     expect(page.locator("article")).to_contain_text(f"We checked {count} claims")
+    explained = f"{len(CLAIMS)} entries: the {count} claims of the two papers"
+    expect(page.locator("article")).to_contain_text(explained)
 
 
 def test_the_map_gives_each_row_of_table_2(page, site, report):

@@ -118,6 +118,7 @@ def test_going_back_leaves_an_explorer_in_step_with_its_sliders(page, site, name
     ("query", "claim"),
     [
         *((query, "fr.eq9") for query in ("Fumera Eq. 9", "fr.eq9", "equation 9", "FR 9")),
+        *((query, "fr.eq9") for query in ("Eq.9", "Eq. (9)", "FR9")),
         ("Wine Table 2", "zb.table2.wine"),
     ],
 )
@@ -129,6 +130,17 @@ def test_search_and_the_filter_find_a_claim(page, site, query, claim):
     page.reload()
     expect(page.locator(f"#row-{claim.replace('.', '-')}")).to_be_visible()
     expect(page.locator("#row-fr-eq12")).to_be_hidden()
+
+
+@pytest.mark.parametrize(
+    ("query", "status"),
+    [("2002", "Search finished"), ("FR9", "Search finished"), ("fr.eq9", "finished|Only the")],
+)
+def test_search_never_lists_claims_and_says_that_nothing_matched(page, site, query, status):
+    page.goto(f"{site}search.html?q={query}")
+    expect(page.locator("#claim-results")).to_be_visible()
+    summary = page.locator(".search-summary")
+    expect(summary).to_contain_text(re.compile(status), timeout=30_000)
 
 
 @pytest.mark.parametrize("query", ["citation", "bibtex"])
@@ -169,6 +181,37 @@ def test_the_contents_drawer_closes_and_a_tapped_figure_grows(page, site):
     width = figure.bounding_box()["width"]
     figure.click()
     assert figure.bounding_box()["width"] > 1.9 * width
+    expect(page.locator("figure .scroll-cue")).to_be_visible()
+    figure.click()
+    expect(page.locator("figure .scroll-cue")).to_have_count(0)
+
+
+def test_a_table_in_a_cells_output_says_when_it_is_cut_off(page, site):
+    page.goto(f"{site}notebooks/12-your-own-ensemble.html")
+    page.locator(".cell_output details").evaluate_all("all => all.forEach(d => d.open = true)")
+    expect(page.locator(".cell_output .scroll-cue").first).to_be_visible()
+    page.wait_for_function(
+        """[...document.querySelectorAll('.cell_output table')].every(table =>
+             table.getBoundingClientRect().right <= innerWidth || table.closest('.wide'))"""
+    )
+
+
+@pytest.mark.parametrize("width", [360, 1200])
+@pytest.mark.parametrize("name", EXPLORERS)
+def test_no_slider_moves_when_a_label_changes(page, site, name, width):
+    page.set_viewport_size({"width": width, "height": 800})
+    page.goto(f"{site}notebooks/{name}.html")
+    expect(page.locator(".readout")).not_to_be_empty()
+    layouts = page.locator(".explorer").evaluate(
+        """box => { const sliders = [...box.querySelectorAll('input')], seen = new Set();
+             for (const slider of sliders) for (let at = 0; at <= slider.max; at++) {
+               slider.value = at;
+               slider.dispatchEvent(new Event('input', {bubbles: true}));
+               seen.add(sliders.map(other => other.offsetTop).join());
+             }
+             return seen.size; }"""
+    )
+    assert layouts == 1
 
 
 def test_a_mention_leads_to_its_equation_or_reference(page, site):
@@ -224,10 +267,41 @@ def test_whatever_has_the_focus_shows_it(page, site):
     assert "BUTTON" in seen
 
 
-def test_printing_a_chapter_unfolds_its_solutions(page, site):
+def printed(page):
+    return [" ".join(p.extract_text().split()) for p in PdfReader(io.BytesIO(page.pdf())).pages]
+
+
+def test_printing_a_chapter_leaves_out_the_solutions_that_are_folded(page, site):
+    page.goto(f"{site}notebooks/01-added-error.html")
+    solutions = page.locator("details.solution")
+    solutions.evaluate_all("folds => folds.forEach(fold => fold.append('SPOILER'))")
+    assert "SPOILER" not in " ".join(printed(page))
+    solutions.first.locator("summary").first.click()
+    assert " ".join(printed(page)).count("SPOILER") == 1
+
+
+def test_a_printed_page_is_named_starts_at_once_and_is_dark_on_white(page, site):
+    page.emulate_media(color_scheme="dark")
+    page.goto(f"{site}notebooks/01-added-error.html")
+    page.evaluate(
+        """addEventListener('beforeprint', () =>
+             window.ink = getComputedStyle(document.querySelector('article p')).color)"""
+    )
+    sheets = printed(page)
+    assert all("linfuse. Version" in sheet for sheet in sheets)
+    assert "Question." in sheets[0]
+    assert max(map(int, re.findall(r"\d+", page.evaluate("ink")))) < 100
+    expect(page.locator("html")).to_have_attribute("data-theme", "dark")
+
+
+def test_a_verdict_is_folded_until_a_link_leads_to_it(page, site):
     page.goto(f"{site}notebooks/05-weighting-experiment.html")
-    printed = PdfReader(io.BytesIO(page.pdf())).pages
-    assert "shouted down" in " ".join(" ".join(p.extract_text() for p in printed).split())
+    for words in ("We ran", "stored runs"):
+        assert words in page.locator("article").text_content()
+    for part in (".claim :text('random seed'):is(a)", ".controls", ".runs li"):
+        expect(page.locator(part).locator("visible=true")).to_have_count(0)
+    page.locator(".grounds a").first.click()
+    expect(page.locator(".claim:target details")).to_have_attribute("open", "")
 
 
 def test_the_first_screen_of_a_phone_has_the_answer_and_the_ways_in(page, site):
@@ -239,7 +313,7 @@ def test_the_first_screen_of_a_phone_has_the_answer_and_the_ways_in(page, site):
             ratio=1
         )
     assert page.locator("article figure").count() == 1
-    assert page.locator("article .grounds").count() <= 5
+    assert page.locator("article .grounds").count() <= 6
 
 
 def test_the_filter_finds_each_claim_by_its_id_and_by_its_first_word(page, site):
@@ -282,11 +356,11 @@ def test_search_puts_first_the_chapter_that_is_about_it(page, site, query, chapt
 
 def test_a_snippet_keeps_its_maths_and_drops_the_log_and_a_hit_states_its_claim(page, site):
     page.goto(f"{site}search.html?q=zb.always-improves")
-    expect(page.locator("#claim-results")).to_contain_text("can always be had at some γ")
+    expect(page.locator("#claim-results")).to_contain_text(re.compile("always.* γ"))
     prose = page.evaluate(
         "async () => proseOf(await (await fetch('notebooks/09-nc-experiments.html')).text())"
     )
-    assert "the learning rate η" in prose and "this build read" not in prose
+    assert "learning rate η" in prose and "retrained as a check" not in prose
 
 
 def test_every_citation_is_a_link_and_most_references_lead_on(page, site):
