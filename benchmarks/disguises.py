@@ -246,6 +246,8 @@ class Draw:
         if packing == "parquet" and header:
             table.to_parquet(path, index=False)
             return path
+        if header and sorted(table.columns) == ["0", "1"]:
+            files.disguises.add("a header that could be data")
         separator = self.pick([",", ",", ",", ";", "\t"])
         text = table.to_csv(
             sep=separator,

@@ -6,7 +6,7 @@ the true arrays, or a refusal of which one suggested command gives them.
 
 import sys
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -18,6 +18,7 @@ from benchmarks.disguises import Draw, Files
 from benchmarks.record import save
 from linfuse.cli.arguments import parser
 from linfuse.cli.predictions import options_of
+from linfuse.cli.suggestions import working_commands
 from linfuse.reading.pipeline import read_predictions
 from linfuse.reading.predictions import Predictions
 
@@ -26,8 +27,6 @@ SEEDS = range(100_000, 105_000)
 READ, MENDED, STOPPED = "Read", "Refused, and a command reads it", "Refused, rightly for good"
 STUCK, MISREAD = "Refused, and no command reads it", "Misread"
 OUTCOMES = READ, MENDED, STOPPED, STUCK, MISREAD
-# A file may have several doubts, and each refusal names one.
-MOST_REFUSALS = 3
 PARSER = parser()
 
 Reader = Callable[[Sequence[str]], Predictions]
@@ -44,20 +43,13 @@ def is_true(found: Predictions, files: Files) -> bool:
     return found.y is None or np.array_equal(found.y, np.array(order)[truth.y])
 
 
-def suggested(read: Reader, options: Sequence[str], left: int) -> Iterator[Predictions]:
-    """Yield what the options give, or else whatever the suggested commands lead to."""
-    try:
-        yield read(options)
-    except ValueError as refusal:
-        for more in getattr(refusal, "fixes", []) if left else []:
-            yield from suggested(read, [*options, *more], left - 1)
-
-
 def judge(read: Reader, files: Files) -> tuple[str, Predictions | None]:
     """Return the outcome, with the true arrays if some command gave them."""
-    for found in suggested(read, files.options, 0):
+    try:
+        found = read(files.options)
         return (READ, found) if is_true(found, files) else (MISREAD, None)
-    offered = list(suggested(read, files.options, MOST_REFUSALS))
+    except ValueError as refusal:
+        offered = list(map(read, working_commands(files.options, refusal, read)))
     if files.unreadable:
         return MISREAD if offered else STOPPED, None
     right = [found for found in offered if is_true(found, files)]

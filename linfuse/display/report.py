@@ -74,7 +74,7 @@ def comparison_summary(
     findings = _findings(explanation) if explanation else []
     readings = describe(result.blend.readings, _CLASSES_IN_A_SUMMARY)
     if len(readings) > 1:
-        readings = ["The members' columns were not all read in one way. The details list them."]
+        readings = [f"{readings[0]} The details give the other members."]
     return [
         Section(result.paragraphs[0].split("\n")),
         Section(table=table),

@@ -28,6 +28,7 @@ def find_sets(table: Table, known: Sequence[str], request: Request) -> list[Colu
     if not sets:
         # Columns such as p0, p1 and p2 are only numbered, and so count as having no names.
         numbered = _by_name(columns, ["0", "1"], options.columns)
+        numbered = [found for found in numbered if len(found) >= len(known)]
         in_order = ([found[n] for n in sorted(found, key=int)] for found in numbered)
         sets = [_by_position(table, part, known, request, options.wide) for part in in_order]
     if options.wide:

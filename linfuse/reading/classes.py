@@ -44,8 +44,8 @@ def unnamed_order(
 ) -> list[str]:
     """Return the classes of so many columns that have no names.
 
-    They are those of --classes, or else the numbers from 0, or else in Python the labels in
-    sorted order.
+    They are those of --classes, or in Python the labels in sorted order, or the numbers from
+    0, or a pair such as no and yes.
     """
     places = list(map(str, range(count)))
     if stated := request.options.classes:
@@ -63,8 +63,10 @@ def unnamed_order(
         return list(known)
     if set(known) <= set(places):
         return places
+    if count == 2 and (pair := names.conventional_pair(known)):
+        return pair
     raise table.fault(
-        f"the {count} columns have no names, and the labels in y are {list(known)[:10]}. Say "
+        f"the {count} columns have no names, and the labels are {list(known)[:10]}. Say "
         "which class each column is, in order, with --classes.",
         fixes=[("--classes", ",".join(names.sorted_classes(known)))],
     )

@@ -46,6 +46,16 @@ def numeric_columns(table: Table, columns: Iterable[str]) -> list[str]:
     return [name for name in columns if kinds[name].kind == "f" or not is_text(name)]
 
 
+def skipping(columns: Iterable[str]) -> list[str]:
+    """Return the options that skip these columns."""
+    return [word for name in columns for word in ("--ignore", name)]
+
+
+def has_fractions(table: Table, column: str) -> bool:
+    """Say whether any of a column's first cells is a number that is not whole."""
+    return bool(np.any(as_numbers(table.cells[column].head(_ROWS_TO_SEE_TEXT)) % 1 > 0))
+
+
 def labels_in(table: Table, column: str) -> pd.Series:
     """Return a column as text, without the 1.0 or 1.00e+00 that tools make of a 1."""
     texts = table.text(column)

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 
 from linfuse._checks import Floats, sum_tolerance
 from linfuse.reading import names, scales
-from linfuse.reading.columns import classes_in, holds_classes
+from linfuse.reading.columns import classes_in, holds_classes, skipping
 from linfuse.reading.layout import LOGITS, PERCENTAGES, PROBABILITIES, Reading, Request
 from linfuse.reading.members import Member
 from linfuse.reading.scores import own_or_decided
@@ -31,18 +32,24 @@ def of_columns(table: Table, member: Member, known: Sequence[str], request: Requ
 
 
 def _refuse_stray_columns(table: Table, reading: Reading, unlabelled: list[str]) -> None:
-    """Only a sum of one can bear out a class that labels no row."""
-    every = list(reading.columns.values())
+    """A column that labels no row is a class only if the rows need it to sum to one."""
+    every, strays = list(reading.columns.values()), unlabelled
     if reading.scale == PROBABILITIES:
-        numbers = np.column_stack([table.as_numbers(column) for column in every])
-        if np.median(abs(np.nansum(numbers, axis=1) - 1)) <= sum_tolerance(len(every)):
-            return
-    labelled = [column for column in every if column not in unlabelled]
-    raise table.fault(
-        "no row has this label. Is it a class? List the classes' columns with --columns.",
-        column=unlabelled[0],
-        fixes=[("--columns", ",".join(columns)) for columns in (labelled, every)],
-    )
+        numbers = pd.DataFrame({column: table.as_numbers(column) for column in every})
+        excess = numbers.sum(axis="columns") - 1
+        gap = excess.abs().median()
+        strays = [c for c in unlabelled if (excess - numbers[c]).abs().median() < gap - 1e-6]
+        if gap > sum_tolerance(len(every)):
+            strays = strays or unlabelled
+    if strays:
+        labelled = [column for column in every if column not in unlabelled]
+        choices = [column for column in every if column not in strays], labelled, every
+        raise table.fault(
+            "no row has this label. Is it a class? List the columns of probabilities with "
+            "--columns.",
+            column=strays[0],
+            fixes=[("--columns", ",".join(columns)) for columns in choices],
+        )
 
 
 def _refuse_other_scale(table: Table, member: Member, request: Request) -> None:
@@ -80,17 +87,18 @@ def of_lone_score(table: Table, member: Member, p: Floats, classes: list[str]) -
     if not reading.is_lone:
         return
     (score,) = reading.columns.values()
-    for name in [*table.free, *filter(None, [reading.predicted])]:
-        if not names.DECISION_NAME.fullmatch(name):
+    for name in [*table.free, *table.keys, *filter(None, [reading.predicted])]:
+        has_classes = holds_classes(table, name, classes)
+        if has_classes:
             _refuse_row_for_each_class(table, name, p[:, 1], classes)
-        elif member.is_by_name and not _are_decisions(table, name, p, classes):
-            raise own_or_decided(table, score, [name])
+        may_decide = has_classes and name in table.free and not names.is_bookkeeping(name)
+        if member.is_by_name and (may_decide or names.DECISION_NAME.fullmatch(name)):
+            if not (has_classes and _are_decisions(table, name, p, classes)):
+                raise own_or_decided(table, score, [name])
 
 
 def _are_decisions(table: Table, column: str, p: Floats, classes: list[str]) -> bool:
     """Say whether a column holds the more probable class in every row."""
-    if not holds_classes(table, column, classes):
-        return False
     is_second = classes_in(table, column, classes) == classes[1]
     return bool(np.where(is_second, p[:, 1], p[:, 0]).min() >= 0.5)
 
@@ -99,10 +107,8 @@ def _refuse_row_for_each_class(
     table: Table, name: str, score: Floats, classes: list[str]
 ) -> None:
     """Stop if a column says which class each score is for, so that pairs sum to one."""
-    if not holds_classes(table, name, classes):
-        return
     is_second = (classes_in(table, name, classes) == classes[1]).to_numpy()
-    if 2 * is_second.sum() == len(score) > 2:
+    if 2 * is_second.sum() == len(score) > 2 and not names.DECISION_NAME.fullmatch(name):
         sums = np.sort(score[is_second]) + np.sort(score[~is_second])[::-1]
         if abs(sums - 1).max() <= sum_tolerance(2):
             problem = "there is a row for each class. Pivot the table, to a column for each."
@@ -135,8 +141,7 @@ def _members_or_not(
     table: Table, readings: Sequence[Reading], doubtful: list[str], doubt: str
 ) -> Exception:
     used = [column for reading in readings for column in reading.columns.values()]
-    skipping = [word for name in doubtful for word in ("--ignore", name)]
     return table.fault(
         f"{doubt} Skip them with --ignore, or list all the members with --columns.",
-        fixes=[skipping, ("--columns", ",".join(dict.fromkeys([*used, *doubtful])))],
+        fixes=[skipping(doubtful), ("--columns", ",".join(dict.fromkeys([*used, *doubtful])))],
     )

@@ -7,7 +7,7 @@ from linfuse._checks import InputError
 from linfuse.reading import names, scores
 from linfuse.reading.class_columns import Columns, find_sets
 from linfuse.reading.classes import of_lone_scores
-from linfuse.reading.columns import chosen_columns
+from linfuse.reading.columns import chosen_columns, skipping
 from linfuse.reading.files import MAX_MEMBERS
 from linfuse.reading.layout import COUNTS, PERCENTAGES, Reading, Request
 from linfuse.reading.table import Table
@@ -111,6 +111,12 @@ def _with_lone_scores(
     if not columns and not others:
         raise table.fault(
             f"there is no column of probabilities among {list(table.cells)[:10]}."
+        )
+    if columns and others and len(classes) != 2:
+        raise table.fault(
+            "this is not one of a member's columns for the classes. Skip it with --ignore.",
+            column=columns[0],
+            fixes=[skipping(columns)],
         )
     if columns and len(classes) != 2:
         raise scores.not_two_classes(table, columns, classes)

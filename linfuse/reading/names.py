@@ -23,7 +23,7 @@ _STAGES = re.compile(
     r"oof|cv|val(id(ation)?)?|holdout|train|test|new|sub(mission)?|pred(iction)?s?|probs?|probas?|p"
 )
 _MINUS = re.compile(r"(?<![^\W_])-(?=\d)")
-_TRUTH = re.compile(r"(?<![^\W_])(true|false)(?![^\W_])", re.IGNORECASE)
+_TRUTH = re.compile(r"(?<![^\W_])(true|yes|false|no)(?![^\W_])", re.IGNORECASE)
 _CUTS = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])|(?<=[^\W\d])(?=\d)")
 
 
@@ -147,7 +147,7 @@ def class_in_name(column: str, classes: Sequence[str]) -> str | None:
 def _named_class(column: str, classes: Collection[str]) -> str | None:
     if (whole := spelling(column, classes)) in classes:
         return whole
-    text, ranks = " ".join(_words(_as_digits(column))), {}
+    text, ranks = _phrase(column, classes), {}
     for name in classes:
         if re.search(_naming(name, classes), text):
             # The longer name wins, and then the one whose punctuation is there too.
@@ -157,9 +157,13 @@ def _named_class(column: str, classes: Collection[str]) -> str | None:
     return top[0] if len(top) == 1 else None
 
 
+def _phrase(name: str, classes: Collection[str]) -> str:
+    return " ".join(_words(_as_digits(name) if conventional_pair(classes) else name))
+
+
 def _naming(name: str, classes: Collection[str]) -> str:
     """Return a pattern for the words of a column that names this class."""
-    own = re.escape(" ".join(_words(_as_digits(name))))
+    own = re.escape(_phrase(name, classes))
     is_a_letter = len(_bare(name)) < 2 and not name.isdecimal()
     if not (is_a_letter or name.isdecimal() or conventional_pair(classes)):
         return rf"(?<!not )(?<!non )(?<!no )\b{own}\b"
@@ -186,8 +190,8 @@ def _words(name: str) -> list[str]:
 
 
 def _as_digits(name: str) -> str:
-    """Write False as 0 and True as 1, since labels and columns often differ in that."""
-    return _TRUTH.sub(lambda word: str(int(word[0].casefold() == "true")), name)
+    """Write False or no as 0, and True or yes as 1, since labels and columns often differ in that."""
+    return _TRUTH.sub(lambda word: str(int(word[0].casefold() in ("true", "yes"))), name)
 
 
 def _bare(name: str) -> str:

@@ -43,8 +43,6 @@ def open_objects(source: Any, request: Request, by_row: Sequence[Any]) -> Opened
     tables = {}
     for name, part in parts.items():
         frame = _frame(part, name, of_members)
-        if is_table(source):
-            frame = frame.rename(columns=str)
         place = name if is_table(source) else f"probabilities of {name}"
         ids = None if of_members is None else frame.index.to_flat_index()
         tables[name] = make_table(frame, place, ids)
@@ -60,7 +58,7 @@ def _frame(member: Any, name: str, index: pd.Index | None) -> pd.DataFrame:
     """Return a member as a DataFrame. One with no index takes its rows by position."""
     if is_table(member):
         if isinstance(member, pd.DataFrame):
-            return member
+            return member.rename(columns=str)
         titles = getattr(member, "column_names", member.columns)
         frame = pd.DataFrame({title: np.asarray(member[title]) for title in titles})
     else:

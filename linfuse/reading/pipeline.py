@@ -1,5 +1,6 @@
 """The one way from files, tables or arrays to `Predictions`."""
 
+import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -10,7 +11,7 @@ import numpy as np
 
 from linfuse._checks import Floats, InputError, group_numbers, row_weights
 from linfuse.reading import classes, doubts, files, objects, roles, rows, scales
-from linfuse.reading.columns import labels_in
+from linfuse.reading.columns import labels_in, skipping
 from linfuse.reading.layout import Description, Options, Request, request_for_new_rows
 from linfuse.reading.members import Member, find_members
 from linfuse.reading.predictions import Predictions
@@ -41,21 +42,15 @@ def read_predictions(
         request = request_for_new_rows(options, fitted, conventions)
     if objects.is_table(source):
         request = replace(request, options=replace(request.options, wide=True))
+    opened = _open(source, y, request, [groups, sample_weight], verbose)
     try:
-        if conventions:
-            opened = objects.open_objects(source, request, [y, groups, sample_weight])
-        else:
-            opened = files.open_members(source, request, verbose)
-        if files.are_paths(y):
-            opened = replace(opened, label_file=files.open_labels(Path(y), request, source))
-        elif y is not None:
-            opened = replace(opened, y=objects.aligned(y, opened.index))
         found = _read(opened, request)
     except InputError as error:
-        if not conventions:
-            raise
-        # In Python the options are the keys of a dict.
-        raise InputError(re.sub(r"--([a-z-]+)", r"the option '\1'", str(error))) from None
+        if conventions:
+            # In Python the options are the keys of a dict.
+            raise InputError(re.sub(r"--([a-z-]+)", r"the option '\1'", str(error))) from None
+        tables = [*opened.tables.values(), *filter(None, [opened.label_file])]
+        raise InputError(str(error), [*roles.id_fixes(tables), *error.fixes]) from None
 
     n_rows = found.probabilities.shape[1]
     if groups is not None:
@@ -71,6 +66,16 @@ def read_predictions(
     )
 
 
+def _open(source: Any, y: Any, request: Request, by_row: list[Any], verbose: bool) -> Opened:
+    if request.conventions:
+        opened = objects.open_objects(source, request, [y, *by_row])
+    else:
+        opened = files.open_members(source, request, verbose)
+    if isinstance(y, str | os.PathLike):
+        return replace(opened, label_file=files.open_labels(Path(y), request, source))
+    return replace(opened, y=objects.aligned(y, opened.index))
+
+
 def _read(opened: Opened, request: Request) -> Predictions:
     # Each column gets its role: first the labels, then the members, and then the ids.
     label_file = opened.label_file and roles.of_label_file(opened.label_file, request.options)
@@ -80,7 +85,7 @@ def _read(opened: Opened, request: Request) -> Predictions:
         for name, table in opened.tables.items()
     }
     y = None if opened.y is None else objects.label_texts(opened.y, next(iter(tables.values())))
-    known = classes.known_classes([*tables.values(), *filter(None, [label_file])], y, request)
+    known = classes.known_classes([*filter(None, [label_file]), *tables.values()], y, request)
     members, column_order = find_members(tables, known, request)
     class_order = classes.in_order(column_order, known, request)
     for name in tables:
@@ -175,12 +180,11 @@ def _with_key(found: Predictions, first: Table, request: Request) -> Predictions
     if first.has_named_keys:
         return found
     if possible := rows.possible_keys(first):
-        skipping = [word for name in possible for word in ("--ignore", name)]
         raise first.fault(
             "is this the id? The output would lack it. Name the columns that tell the rows "
             "apart with --id, or skip it with --ignore.",
             column=possible[0],
-            fixes=[*rows.id_fixes([first])[:2], skipping],
+            fixes=[skipping(possible)],
         )
     group = first.find(request.options.group)
     return replace(found, ids=first.text(group).to_frame()) if group else found

@@ -1,9 +1,9 @@
 """Which column holds the labels, and which hold the ids. Options and names decide."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from linfuse.reading import names
-from linfuse.reading.columns import numeric_columns
+from linfuse.reading.columns import has_fractions, numeric_columns
 from linfuse.reading.layout import Options, Request
 from linfuse.reading.table import INDEX, Table
 
@@ -82,6 +82,30 @@ def label_fixes(table: Table) -> list[tuple[str, ...]]:
     return [("--label", name) for name in counts[counts.between(2, len(table.cells) - 1)].index]
 
 
+def id_fixes(tables: Iterable[Table]) -> list[tuple[str, ...]]:
+    """Return an --id for the columns that look like keys: each table's first, and then all.
+
+    A key that has an unusual name is behind many refusals, whatever they say.
+    """
+    every = [
+        [name for name in table.free if _looks_like_a_key(table, name)] for table in tables
+    ]
+    firsts = dict.fromkeys(own[0] for own in every if own)
+    together = dict.fromkeys(name for own in every for name in own)
+    if all(map(names.ID_NAME.search, together)):
+        return []
+    return [("--id", ",".join(keys)) for keys in (firsts, together)]
+
+
+def _looks_like_a_key(table: Table, name: str) -> bool:
+    if names.ID_NAME.search(name):
+        return True
+    if names.is_reserved(name) or names.LABEL_NAME.fullmatch(name) or not table.has_header:
+        return False
+    different = table.cells[name].nunique()
+    return not has_fractions(table, name) and different > min(2, len(table.cells) - 1)
+
+
 def _without_stated_columns(table: Table, options: Options) -> Table:
     """Take the columns that the options give another role, or tell us to skip."""
     stated = map(table.find, [options.group, options.predicted, *options.ignore])
@@ -97,7 +121,12 @@ def _stated_keys(table: Table, options: Options) -> list[str]:
 def _named_as_labels(table: Table, label: str | None) -> list[str]:
     if label:
         return [name for name in table.free if name == table.find(label)]
-    return list(filter(names.LABEL_NAME.fullmatch, table.free))
+    # Beside a column N, the column Y is a class.
+    return [
+        n
+        for n in table.free
+        if names.LABEL_NAME.fullmatch(n) and not (n == "Y" and "N" in table.free)
+    ]
 
 
 def _the_one_label(table: Table, found: Sequence[str]) -> str | None:

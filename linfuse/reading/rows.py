@@ -33,11 +33,11 @@ class Copy(NamedTuple):
 def match_rows(members: list[Table], label_file: Table | None) -> list[Matched]:
     """Match the tables by id if all of them have one, and otherwise by position."""
     tables = [*members, label_file] if label_file else members
-    if not all(table.has_named_keys for table in tables):
-        _refuse_index_against_ids(tables)
-        _refuse_other_orders(tables)
+    _refuse_index_against_ids(tables)
     if not all(table.keys for table in tables):
         _refuse_missing_rows(members, tables)
+    if not all(table.has_named_keys for table in tables):
+        _refuse_other_orders(tables)
     if not all(table.keys for table in tables) or _have_one_index(tables):
         return [Matched(table, np.arange(len(table.cells))) for table in tables]
 
@@ -116,22 +116,13 @@ def _refuse_other_orders(tables: list[Table]) -> None:
     telling = [(table, own) for table in tables if (own := contents(table))]
     for (first, theirs), (table, own) in pairwise(telling):
         if not (own.keys() <= theirs.keys() or theirs.keys() <= own.keys()):
+            odd = next(name for values, name in own.items() if values not in theirs)
             raise table.fault(
                 f"is this the id? Its values are not those of {first.source}, in order. Name "
                 "the columns that tell the rows apart with --id, or skip it with --ignore.",
-                column=next(name for values, name in own.items() if values not in theirs),
-                fixes=id_fixes(tables),
+                column=odd,
+                fixes=[("--ignore", odd)],
             )
-
-
-def id_fixes(tables: Sequence[Table]) -> list[tuple[str, ...]]:
-    """Return an --id for each column that could be a key, and one for all of them together."""
-    every = [[*(t.keys if t.has_named_keys else ()), *possible_keys(t)] for t in tables]
-    shared = [name for name in every[0] if all(name in own for own in every)]
-    together = ",".join(dict.fromkeys(name for own in every for name in own))
-    each_first = ",".join(dict.fromkeys(own[0] for own in every if own))
-    keys = dict.fromkeys([*shared, each_first, ",".join(shared[:2]), together])
-    return [("--id", key) for key in keys if key]
 
 
 def _refuse_missing_rows(members: list[Table], tables: list[Table]) -> None:
@@ -143,7 +134,6 @@ def _refuse_missing_rows(members: list[Table], tables: list[Table]) -> None:
         raise without[0].fault(
             f"there is no id column, so its rows cannot be matched to {with_ids[0].source}. "
             "Add ids, or name their column with --id.",
-            fixes=id_fixes(tables),
         )
     first = tables[0]
     for table in tables:
@@ -155,9 +145,9 @@ def _refuse_missing_rows(members: list[Table], tables: list[Table]) -> None:
             raise table.fault(problem, table.gap)
         if len(table.cells) != len(first.cells):
             raise table.fault(
-                f"{len(table.cells)} rows, but {first.source} has {len(first.cells)}. If a "
-                "first row was misread, use --header, --no-header or, for the labels, --label.",
-                fixes=[("--label", str(table.cells.iloc[0, -1])), ("--no-header",)],
+                f"{len(table.cells)} rows, but {first.source} has {len(first.cells)}. If its "
+                "first row was misread, give the label's name, or its position, with --label.",
+                fixes=[("--label", str(table.cells.iloc[0, -1])), ("--label", "1")],
             )
 
 

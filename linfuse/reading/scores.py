@@ -15,12 +15,14 @@ def the_one_score(table: Table, columns: list[str]) -> str:
         return undecided[0]
     if len(columns) == 1:
         return columns[0]
+    is_of_a_decision = any(map(names.CONFIDENCE.fullmatch, columns))
     likely_first = sorted(columns, key=lambda name: not names.is_a_score(name))
     raise table.fault(
         f"cannot tell which of {columns[:20]} holds the probabilities. Name it with --columns, "
         "or use --wide if each column is a member.",
         fixes=[
             ("--wide",),
+            *(("--predicted", name) for name in likely_first[1:] if is_of_a_decision),
             ("--columns", ",".join(columns)),
             *(("--columns", name) for name in likely_first),
         ],

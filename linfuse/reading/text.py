@@ -145,7 +145,7 @@ def _heads_labels(first: Row, below: list[Row], options: Options) -> bool:
     words = [cell for cell in first if cell and not _is_number(cell)]
     if any(options.is_text(word) for word in words if word not in recurring):
         return True
-    if first == ["0"] == [options.label]:
+    if first == ["0"] and (options.label == "0" if options.label else options.header):
         return True  # That is pandas' name for a column that had none.
     if not first[0]:
         return True  # A saved index has no name.

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from linfuse.results.diagnosis import of_members, of_rows
 from scipy.special import softmax
 from sklearn.datasets import load_wine
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
@@ -7,8 +8,6 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.tree import DecisionTreeClassifier
-
-from linfuse.fusion.diagnosis import diagnose
 
 
 def signs(p, y):
