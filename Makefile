@@ -28,7 +28,7 @@ OLDEST := _build/oldest/$(notdir $(BIN))
 oldest:
 	$(PYTHON) -m venv _build/oldest
 	$(OLDEST)/python -m pip install --quiet --editable . pytest polars pyarrow $$(sed -n '/^dependencies/,/^]/s/^ *"\(.*\)>=\(.*\)",/\1==\2/p' pyproject.toml)
-	$(OLDEST)/pytest -m "not slow" tests/reading tests/fusion tests/test_blend.py
+	$(OLDEST)/pytest -m "not slow" tests/reading tests/fusion tests/results tests/estimator tests/cli/test_blend.py
 
 faults: $(INSTALLED)
 	$(BIN)/python -m benchmarks.faults

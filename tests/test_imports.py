@@ -18,13 +18,21 @@ MAY_USE = {
     "theory": set(),
     "datasets": set(),
     "protocols": {"fusion"},
-    "fusion": {"theory", "reading"},
+    "fusion": {"theory"},
+    # `display` names the results' classes only in its annotations.
+    "display": {"fusion", "reading", "results"},
+    "results": {"display", "fusion", "reading", "theory"},
+    "estimator": {"fusion", "reading", "results"},
     "nc": {"theory"},
     "store": set(),
     "reading": set(),
     "suite": {"datasets", "fusion", "protocols", "store"},
     "companion": {"datasets", "protocols", "reading", "store"},
     "publish": {"companion", "store"},
+}
+FOR_OLD_PICKLES = {
+    PACKAGE / "fusion" / f"{name}.py"
+    for name in ("comparison", "estimator", "explanation", "saved")
 }
 JUPYTER = {"IPython", "ipykernel", "nbformat", "papermill", "jupyter_book", "bokeh", "sympy"}
 
@@ -39,7 +47,7 @@ def imported(path):
 
 @pytest.mark.parametrize("part", MAY_USE)
 def test_imports_run_one_way(part):
-    for path in (PACKAGE / part).glob("*.py"):
+    for path in set((PACKAGE / part).glob("*.py")) - FOR_OLD_PICKLES:
         for top, second, *_ in (f"{name}.".split(".") for name in imported(path)):
             assert top != "linfuse" or second in {
                 part,

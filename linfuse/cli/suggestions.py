@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 from linfuse.cli.arguments import parser, say
 from linfuse.cli.predictions import read_for
 
+_IS_WINDOWS = os.name == "nt"
 _MOST_COMMANDS = 3
 # Each trial reads the files again.
 _MOST_TRIALS = 24
@@ -19,7 +20,7 @@ _MOST_NEW_WORDS = 6
 
 def suggest(words: Sequence[str], refusal: Exception) -> None:
     """Print a few commands that would read the files, quoted for this system's shell."""
-    join = subprocess.list2cmdline if os.name == "nt" else shlex.join
+    join = subprocess.list2cmdline if _IS_WINDOWS else shlex.join
     commands = working_commands(words, refusal, lambda new: read_for(parser().parse_args(new)))
     for at, command in enumerate(commands):
         say(f"{'or' if at else 'Try'}: {join(['linfuse', *command])}")

@@ -91,10 +91,11 @@ def of_lone_score(table: Table, member: Member, p: Floats, classes: list[str]) -
         has_classes = holds_classes(table, name, classes)
         if has_classes:
             _refuse_row_for_each_class(table, name, p[:, 1], classes)
-        may_decide = has_classes and name in table.free and not names.is_bookkeeping(name)
-        if member.is_by_name and (may_decide or names.DECISION_NAME.fullmatch(name)):
-            if not (has_classes and _are_decisions(table, name, p, classes)):
-                raise own_or_decided(table, score, [name])
+        is_a_flag = name in table.keys or names.is_bookkeeping(name)
+        may_decide = names.DECISION_NAME.fullmatch(name) or (has_classes and not is_a_flag)
+        agrees = has_classes and _are_decisions(table, name, p, classes)
+        if member.is_by_name and may_decide and not agrees:
+            raise own_or_decided(table, score, [name])
 
 
 def _are_decisions(table: Table, column: str, p: Floats, classes: list[str]) -> bool:

@@ -190,7 +190,7 @@ def _words(name: str) -> list[str]:
 
 
 def _as_digits(name: str) -> str:
-    """Write False or no as 0, and True or yes as 1, since labels and columns often differ in that."""
+    """Write False or no as 0, and True or yes as 1. Labels and columns often differ so."""
     return _TRUTH.sub(lambda word: str(int(word[0].casefold() in ("true", "yes"))), name)
 
 

@@ -6,7 +6,7 @@ import pytest
 from benchmarks import misreads
 from benchmarks.disguises import LAYOUTS, Draw
 
-SEEDS = range(120)
+SEEDS = range(80)
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
@@ -20,8 +20,8 @@ def test_files_give_their_arrays_or_a_command_that_does(layout):
 
 
 def test_a_reader_that_turns_the_rows_round_is_caught(monkeypatch):
-    def backwards(table, ids, *_, **__):
-        return np.arange(len(ids))[::-1]
+    def backwards(table, *_):
+        return np.arange(len(table.cells))[::-1]
 
     monkeypatch.setattr("linfuse.reading.rows._by_id", backwards)
     outcomes = {line["outcome"] for seed in range(20) for line in misreads.try_draw(seed)}

@@ -73,8 +73,9 @@ def test_a_lone_column_may_have_decimal_commas(capsys, header):
 def test_a_row_for_each_class_gets_no_command(capsys):
     rows = "id,category,probability,target\n1,0,.2,1\n1,1,.8,1\n2,0,.7,0\n2,1,.3,0\n"
     write(rows, rows)
-    message, commands = refusal(capsys, ["compare", "a.csv", "b.csv"])
-    assert "Pivot" in message and commands == []
+    _, commands = refusal(capsys, COMPARE)
+    assert commands == []
+    assert "Pivot" in refusal(capsys, [*COMPARE, "--columns", "probability"])[0]
 
 
 def test_a_score_that_changes_its_name_is_read_afresh(capsys):
@@ -94,7 +95,8 @@ def errors(capsys, command):
     [
         "y,True,False\n1,.9,.1\n0,.2,.8\n1,.4,.6\n0,.3,.7",
         "y,prob_yes,prob_no\n1,.9,.1\n0,.2,.8\n1,.4,.6\n0,.3,.7",
-        "y,output,confidence\n1,1,.9\n0,0,.8\n1,0,.6\n0,0,.7",
+        "y,prediction,confidence\n1,1,.9\n0,0,.8\n1,0,.6\n0,0,.7",
+        "y,prob_no\n1,.1\n0,.8\n1,.6\n0,.7",
         "# y p0 p1\n1 .1 .9\n0 .8 .2\n1 .6 .4\n0 .7 .3",
     ],
 )
@@ -103,11 +105,18 @@ def test_one_mistake_in_four_is_found_with_no_option(capsys, rows):
     assert errors(capsys, COMPARE) == (4, 0.25)
 
 
-def test_a_feature_beside_a_decision_and_its_score_gets_the_right_command(capsys):
-    rows = "age,y,prediction_label,prediction_score\n"
-    rows += "31.5,1,1,.9\n40.5,0,0,.8\n22.5,1,0,.6\n57.5,0,0,.7"
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "age,y,pred,prediction_score\n31.5,1,1,.9\n40.5,0,0,.8\n22.5,1,0,.6\n57.5,0,0,.7",
+        "y,output,confidence\n1,1,.9\n0,0,.8\n1,0,.6\n0,0,.7",
+        "y,output,score\nyes,yes,.9\nno,no,.8\nyes,no,.6\nno,no,.7",
+    ],
+)
+def test_the_score_of_a_decision_gets_the_right_command(capsys, rows):
     write(rows, rows)
-    _, (command,) = refusal(capsys, COMPARE)
+    _, commands = refusal(capsys, COMPARE)
+    (command, *_) = (command for command in commands if "--predicted" in command)
     assert errors(capsys, command) == (4, 0.25)
 
 
@@ -118,11 +127,12 @@ def test_labels_under_the_name_that_pandas_gives_are_read_with_header(capsys):
     assert errors(capsys, [*COMPARE, "--labels", "y.csv", "--header"]) == (4, 0.25)
 
 
-def test_each_members_own_deciles_are_no_key(capsys):
+def test_a_column_that_differs_between_members_can_be_skipped(capsys):
     for name, p in zip("ab", np.random.default_rng(0).random((2, 40))):
         table = pd.DataFrame({"y": [0, 1] * 20, "p": p, "decile": pd.qcut(p, 10, labels=False)})
         table.to_csv(f"{name}.csv", index=False)
-    assert errors(capsys, COMPARE)[0] == 40
+    assert errors(capsys, [*COMPARE, "--ignore", "decile"])[0] == 40
+    assert "--ignore" in refusal(capsys, COMPARE)[1][0]
 
 
 def test_a_zip_from_the_finder_is_read(capsys):

@@ -95,8 +95,8 @@ REFUSED = {
     "row 2: the probabilities sum to 1.2.*--normalize": CLEAN.replace("0.7", "0.9"),
     "5 fields in line 3, saw 6": CLEAN.replace("0.3", "0,3"),
     "column 'cat': the name appears twice": CLEAN.replace("cat,dog", "cat,cat"),
-    "the classes are .*'fox'": CLEAN.replace("dog,eel\n", "dog,fox\n"),
-    "b.csv: the classes are .*--classes": BARE,
+    "b.csv: cannot tell which of .*'fox'": CLEAN.replace("dog,eel\n", "dog,fox\n"),
+    "b.csv: the 3 columns have no names.*--classes": BARE,
     "b.csv: there is no column of probabilities": "id,target\n007,cat\n7,eel\nNA,dog",
     "not UTF-8": CLEAN.encode("utf-16"),
     "the file is empty": "",
@@ -154,7 +154,7 @@ def test_headerless_files_take_labels_from_another(header, labels):
 
 
 def test_labels_that_count_from_one_are_refused():
-    with pytest.raises(InputError, match="labels.csv, row 2.*'3' is not one of the classes"):
+    with pytest.raises(InputError, match="a.csv: the 3 columns have no names.*--classes"):
         read(BARE, labels="1\n3\n2")
     assert list(read(BARE, labels="1\n3\n2", classes=["1", "2", "3"]).y) == [0, 2, 1]
 
@@ -163,7 +163,7 @@ def test_a_labels_file_is_matched_by_id_and_may_hold_groups():
     found = read(
         SAME["no labels"], labels="id,animal,farm\nNA,dog,x\n7,eel,y\n007,cat,x", group="farm"
     )
-    assert (list(found.y), list(found.groups)) == ([2, 0, 1], ["y", "x", "x"])
+    assert (list(found.y), list(found.groups)) == ([2, 0, 1], [0, 1, 1])
 
 
 def test_bare_labels_cannot_follow_files_in_different_orders():
@@ -183,7 +183,7 @@ def test_an_unrecognised_id_column_is_passed_over_only_if_the_order_agrees(index
     texts = [t.reset_index(drop=True).to_csv(index=index) for t in (table, table[backwards])]
     with pytest.raises(InputError, match="column 'photo': is this the id") as caught:
         read(*texts)
-    assert list(caught.value.fixes) == [["--id", "photo"]]
+    assert caught.value.fixes[0] == ["--id", "photo"]
     assert_allclose(*read(*texts, id="photo").probabilities)
     assert read(texts[0], texts[0]).notes[0] == "a.csv: ignored 'photo'."
 
@@ -254,7 +254,7 @@ def test_too_many_cells_in_all_are_refused(monkeypatch):
 
 def test_two_sets_of_class_columns_are_not_chosen_between():
     text = "id,y,proba_a,proba_b,true_a,true_b\n1,a,.9,.1,1,0\n2,b,.6,.4,0,1"
-    with pytest.raises(InputError, match="'proba_a'.*'true_a'.*--ignore"):
+    with pytest.raises(InputError, match="'proba_a'.*'true_a'.*--columns"):
         read(text)
     found = read(text, ignore=["true_a", "true_b"])
     assert_allclose(found.probabilities[0, :, 0], [0.9, 0.6])
@@ -266,15 +266,16 @@ def test_a_certain_first_row_is_no_header(text):
 
 
 def test_a_first_row_of_0_and_1_is_never_dropped_in_silence():
+    text = "0,1\n1.0,0.0\n0.5,0.5"
     with pytest.raises(InputError, match="row 1: is this a header or data"):
-        read("0,1\n1,0\n0.5,0.5", labels="0\n1")
-    with pytest.warns(UserWarning, match="row 1 is taken for a header"):
-        assert read("0,1\n1.0,0.0\n0.5,0.5", labels="0\n1").probabilities.shape == (1, 2, 2)
+        read(text, labels="1\n0")
+    assert read(text, labels="1\n0", header=True).probabilities.shape == (1, 2, 2)
+    assert read(text, labels="1\n0\n0", header=False).probabilities.shape == (1, 3, 2)
 
 
-def test_counts_are_no_header():
+def test_counts_are_no_probabilities():
     with pytest.raises(InputError, match="row 1, column '1': 7 is not a probability"):
-        read("7,2,1\n1,3,6", labels="0\n2")
+        read("7,2,2\n1,3,6", labels="0\n2")
 
 
 def test_series_saved_by_pandas():
@@ -308,12 +309,12 @@ def test_a_word_but_no_letter_names_a_class_from_the_front(label, name, expected
     assert read(f"id,y,{name}\nk,{label},.9").probabilities[0, 0, 1] == pytest.approx(expected)
 
 
-def test_the_positive_option_does_not_flip_a_column_that_names_its_class():
-    rows = "\n1,cat,{}\n2,dog,.5"
-    found = read(
-        "id,y,prob_cat" + rows.format(0.9), "id,y,xgb" + rows.format(0.1), positive="dog"
-    )
-    assert_allclose(found.probabilities[:, 0], [[0.9, 0.1]] * 2)
+def test_an_option_that_contradicts_a_columns_name_is_refused():
+    text = "id,y,prob_cat\n1,cat,.9\n2,dog,.5"
+    with pytest.raises(InputError, match="the name says 'cat', but --positive says 'dog'"):
+        read(text, positive="dog")
+    found = read(text, positive="dog", columns=["prob_cat"])
+    assert_allclose(found.probabilities[0, 0], [0.1, 0.9])
 
 
 def test_a_submission_holds_probabilities_under_the_labels_name():
@@ -328,7 +329,7 @@ def test_a_stray_column_is_not_quietly_made_a_class():
     with pytest.raises(InputError, match="--ignore confidense: no file"):
         read(text, ignore=["confidense"])
     assert read(text, normalize=True).description.classes == ["cat", "dog", "eel"]
-    with pytest.raises(InputError, match="'fox'. Is it a class"):
+    with pytest.raises(InputError, match="'fox': no row has this label"):
         read(text.replace("confidence", "fox"), normalize=True)
 
 
@@ -348,17 +349,16 @@ def test_names_made_safe_still_name_their_classes():
     assert read("y,p_-1,p_1\n-1,.9,.1\n1,.2,.8").probabilities[0, 0, 0] == pytest.approx(0.9)
 
 
-@pytest.mark.parametrize("ignore", [(), ["guess"]])
-def test_the_score_of_the_predicted_class_is_turned_round(ignore):
-    text = "id,y,guess,score\n1,cat,cat,.9\n2,dog,dog,.8\n3,dog,cat,.6"
-    found = read(text, positive="dog", ignore=ignore)
+def test_the_score_of_the_predicted_class_is_turned_round():
+    text = "id,y,guess,confidence\n1,cat,cat,.9\n2,dog,dog,.8\n3,dog,cat,.6"
+    found = read(text)
     assert_allclose(found.probabilities[0, :, 1], [0.1, 0.8, 0.4])
     with pytest.raises(InputError, match="even if it is the predicted class's"):
         read(text + "\n4,eel,eel,.5")
 
 
 def test_a_wide_files_bookkeeping_is_no_member():
-    text = "id,fold,weight,note,y,xgb,net\n1,0,.5,ok,1,.9,.6\n2,1,.7,ok,0,.2,.3"
+    text = "id,fold,weight,note,y,xgb,net\n1,0,5,ok,1,.9,.6\n2,1,7,ok,0,.2,.3"
     found = read(text, wide=True)
     assert (found.description.members, found.notes) == (
         ["xgb", "net"],
@@ -369,8 +369,8 @@ def test_a_wide_files_bookkeeping_is_no_member():
 def test_parquets_default_index_is_no_id():
     pd.DataFrame({"p": [0.9, 0.2, 0.7]}).to_parquet("a.parquet")
     Path("y.csv").write_text("id,y\n2,1\n0,0\n1,1")
-    with pytest.warns(UserWarning, match="by position"):
-        found = read_predictions([Path("a.parquet")], Path("y.csv"))
+    found = read_predictions([Path("a.parquet")], Path("y.csv"))
+    assert "by position" in found.notes[0]
     assert (found.ids, list(found.y)) == (None, [1, 0, 1])
 
 
@@ -388,9 +388,9 @@ def test_parquets_default_index_is_no_id():
         ("Y,.1,.9\nN,.8,.2", None, {"label": "1"}),
         (",0,1\n,.1,.9\n,.8,.2", "1\n0", {}),
         ("p_id,y,p_a,p_b\n7,b,1,9\n8,a,8,2", None, {"normalize": True}),
-        ("y,n_a,n_b,n_total\nb,1,9,10\na,8,2,10", None, {"normalize": True}),
+        ("y,n_a,n_b,n_all\nb,1,9,10\na,8,2,10", None, {"normalize": True, "ignore": ["n_all"]}),
         (",-1,1\n0,.1,.9\n1,.8,.2", "y\n1\n-1", {}),
-        ("id,y,cat,dog\nk,1,.1,.9\nl,0,.8,.2", None, {}),
+        ("id,y,cat,dog\nk,1,.1,.9\nl,0,.8,.2", None, {"columns": ["cat", "dog"]}),
         ("id,y,dog,cat\nk,1,.9,.1\nl,0,.2,.8", None, {"classes": ["cat", "dog"]}),
         ("y,z0,z1\n1,0,2.1972245773\n0,1.3862943611,0", None, {"logits": True}),
         ("y,z\n1,2.1972245773\n0,-1.3862943611", None, {"logits": True}),

@@ -37,7 +37,13 @@ def layouts(p, y, kind):
         }[kind]
         given = {"id": np.arange(len(y)) * 7, "fold": np.arange(len(y)) % 3, "y": classes[y]}
         tables[name] = pd.DataFrame(given | columns)
-    return tables, {"logits": {"logits-in": "a"}, "percent": {"normalize": True}}.get(kind, {})
+    options = {
+        "decided": {"columns": "score"},
+        "confidence": {"predicted": "pred"},
+        "logits": {"logits-in": "a"},
+        "percent": {"normalize": True},
+    }
+    return tables, options.get(kind, {})
 
 
 def compare_files(tables, options, capsys):
@@ -95,7 +101,8 @@ def test_weights_without_a_reading_do_not_invert_a_batch_of_one_class(capsys):
     saved = {"format": 1, "weights": {"a": 1}, "classes": ["0", "1"]}
     Path("w.json").write_text(json.dumps(saved | {"metric": "", "verdict": ""}))
     Path("a.csv").write_text("id,pred,score\nk,0,0.99\nl,0,0.75")
-    assert main(["blend", "w.json", "a.csv", "-o", "-"]) == 0
+    assert main(["blend", "w.json", "a.csv", "-o", "-"]) == 2
+    assert main(["blend", "w.json", "a.csv", "-o", "-", "--predicted", "pred"]) == 0
     assert capsys.readouterr().out == "id,0,1\nk,0.99,0.01\nl,0.75,0.25\n"
 
 
@@ -104,7 +111,11 @@ EARLIER = {
     "labels in a wide file": ("id,y,a\nk,1,0.9\nl,0,0.25", {"wide": True}, [0.9, 0.25]),
     "a certain score called target": ("id,fold,target\nk,0,1.0", {}, [1]),
     "votes beside a label": ("1,1,9\n1,3,1", {"label": "1", "normalize": True}, [0.9, 0.25]),
-    "votes under a title": ("Run 3\n1,9\n3,1", {"normalize": True}, [0.9, 0.25]),
+    "votes under a title": (
+        "Run 3\n1,9\n3,1",
+        {"normalize": True, "header": False},
+        [0.9, 0.25],
+    ),
     "a title over one row": ("Run 3\n.1,.9", {}, [0.9]),
 }
 
@@ -121,7 +132,7 @@ def test_weights_without_a_reading_read_small_batches(text, options, expected):
 def test_a_score_under_a_labels_name_is_read_in_a_batch_that_looks_like_labels(capsys):
     for name in "ab":
         Path(f"{name}.csv").write_text("id,y,target\nk,1,.9\nl,0,.2")
-    assert main(["compare", "a.csv", "b.csv", "--save", "w.json"]) == 0
+    assert main(["compare", "a.csv", "b.csv", "--label", "y", "--save", "w.json"]) == 0
     for name in "ab":
         Path(f"{name}.csv").write_text("id,y,target\nm,0,1")
     assert (
@@ -134,7 +145,7 @@ def test_a_score_under_a_labels_name_is_read_in_a_batch_that_looks_like_labels(c
 @pytest.mark.filterwarnings("error::RuntimeWarning")
 def test_the_logarithm_of_zero_is_read_quietly():
     table = pd.DataFrame({"a": [-np.inf, 0, -np.inf], "b": [0, -np.inf, 0], "loss": [1, 2, 3]})
-    result = compare([table, table], list("bab"), options={"logits": True})
+    result = compare([table, table], list("bab"), options={"logits": True, "ignore": "loss"})
     assert result.members["error"].max() == 0
 
 
@@ -142,9 +153,9 @@ def test_classes_name_numbered_columns_in_their_own_order_in_new_files_too():
     saved = {"format": 1, "weights": {"a": 1}, "classes": ["cat", "dog"], "metric": ""}
     saved |= {"verdict": "", "options": {"classes": ["dog", "cat"]}}
     Path("w.json").write_text(json.dumps(saved))
-    for header in ("p0,p1\n", "0,1\n", ""):
+    for header, options in {"p0,p1\n": [], "0,1\n": ["--header"], "": []}.items():
         Path("a.csv").write_text(f"{header}.9,.1")
-        assert main(["blend", "w.json", "a.csv", "-o", "out.csv"]) == 0
+        assert main(["blend", "w.json", "a.csv", "-o", "out.csv", *options]) == 0
         assert Path("out.csv").read_text() == "cat,dog\n0.1,0.9\n"
 
 
@@ -152,9 +163,9 @@ def test_the_reading_is_shown(members, capsys):
     tables, options = layouts(*members([1, 2], 60, 2), "logits")
     reading = compare_files(tables, options, capsys)["reading"]
     assert [reading[name]["scale"] for name in "ab"] == ["logits", "probabilities"]
-    assert repr(compare(tables, options=options)).splitlines()[-2:] == [
-        "a: logits of yes in 'score'; ids in 'id'; labels in 'y'.",
-        "b: probabilities of yes in 'score'; ids in 'id'; labels in 'y'.",
+    assert compare(tables, options=options).details().splitlines()[-2:] == [
+        "Read a: logits of yes in 'score'; ids in 'id'; labels in 'y'.",
+        "Read b: probabilities of yes in 'score'; ids in 'id'; labels in 'y'.",
     ]
     assert main(["compare", "a.csv", "b.csv", "--logits"]) == 2
     assert "b.csv: these are probabilities" in capsys.readouterr().err
@@ -170,8 +181,8 @@ def test_weights_from_the_command_line_still_take_probabilities_in_python(member
 def test_an_option_overrules_a_name(members):
     p, y = members([1, 2], 60, 2)
     tables = {n: pd.DataFrame({"cat_boost": q[:, 1]}) for n, q in zip("ab", p)}
-    with pytest.warns(UserWarning, match="read as 'dog'"):
-        result = compare(tables, np.array(["cat", "dog"])[y], options={"positive": "dog"})
+    options = {"positive": "dog", "columns": "cat_boost"}
+    result = compare(tables, np.array(["cat", "dog"])[y], options=options)
     assert_allclose(result.weights, fit_weights(p, y), atol=1e-6)
 
 
@@ -189,9 +200,12 @@ def test_frames_are_matched_by_name_or_refused(members):
     p, y = members([1, 2], 60, 2)
     first = pd.DataFrame(p[0], columns=["xgb_cat", "xgb_dog"])
     second = pd.DataFrame(p[1, :, ::-1], columns=["net_dog", "net_cat"])
-    assert_allclose(fit_weights([first, second], y), fit_weights(p, y), atol=1e-6)
+    labels = np.array(["cat", "dog"])[y]
+    assert_allclose(fit_weights([first, second], labels), fit_weights(p, y), atol=1e-6)
+    with pytest.raises(ValueError, match="count the columns, which come in the orders"):
+        fit_weights([first, second], y)
     with pytest.raises(ValueError, match="member 1: cannot tell which of"):
-        fit_weights([first, second.set_axis(["fox", "hen"], axis=1)], y)
+        fit_weights([first, second.set_axis(["fox", "hen"], axis=1)], labels)
 
 
 @pytest.mark.parametrize(
@@ -221,7 +235,7 @@ def test_frames_with_numbers_for_classes_are_matched_by_them(members, kind):
 
 def test_a_confidence_that_reads_as_a_plain_score_needs_an_option():
     table = pd.DataFrame({"pred": [1, 0, 1, 0], "confidence": [0.9, 0.3, 0.8, 0.4]})
-    with pytest.raises(ValueError, match="the score of one class, or of the class in 'pred'"):
+    with pytest.raises(ValueError, match="the score of one class, or of the class that"):
         compare([table, table], [1, 0, 1, 0])
     found = compare([table, table], [1, 0, 1, 0], options={"columns": "confidence"})
     assert found.members["error"].max() == 0
@@ -280,5 +294,6 @@ def test_a_skipped_column_that_repeats_like_a_subject_draws_a_warning(
         for m, q, e in zip("ab", p, noise)
     }
     with warnings.catch_warnings(action="ignore"):
-        assert (f"--group {name}" in " ".join(compare(tables, y.repeat(3)).warnings)) == warned
+        found = compare(tables, y.repeat(3), options={"columns": "p"})
+        assert (f"--group {name}" in " ".join(found.warnings)) == warned
         assert compare(tables, y.repeat(3), options={"group": name}).warnings == ()

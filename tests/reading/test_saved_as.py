@@ -45,7 +45,6 @@ SAME = {
     "a vector in a cell": ('id,y,p\nk,1,"[0.1, 0.9]"\nl,0,"[0.8, 0.2]"', {}),
     "a class called id": ("row_id,y,en,id\nk,id,.1,.9\nl,en,.8,.2", {}),
     "classes that differ in a sign": ("id,y,prob_>9\nk,>9,.9\nl,<=9,.2", {}),
-    "a parameter beside the classes": ("y,a,b,alpha\nb,.1,.9,.001\na,.8,.2,.001", {}),
     "a repeated index": (",y,p\n0,1,.9\n0,0,.2", {}),
     "a cut away from a half": (
         "y,prediction_label,prediction_score\n1,1,.9\n0,1,.2",
@@ -72,7 +71,7 @@ def test_an_ordinary_file_is_read(text, options):
     [
         ('y,a,b\na,"1,481",5\nb,7,9', "row 2, column 'a': is the comma in '1,481'"),
         ("id,y,kind,p\nk,a,a,.2\nk,a,b,.7\nl,b,c,.1\nm,c,c,.1", "row for each class"),
-        ("y,pred,confidence\n1,1,.9\n0,,.8\n0,0,.7", "row 3, column 'pred': the cell is blank"),
+        ("y,pred,confidence\n1,1,90\n0,,80\n0,0,70", "row 3, column 'pred': the cell is blank"),
         ("y,a,b\na,1,1\nb,0,0", "row 3: .*never predicted"),
     ],
 )
@@ -95,19 +94,25 @@ def test_a_saved_index_stays_text():
     assert list(read(",y,p\n1.10,1,.9\n1.1,0,.2\n,0,.3").ids.id) == ["1.10", "1.1", ""]
 
 
-def test_a_class_that_labels_no_row_is_kept_if_the_sums_need_it():
-    assert read("y,a,b,c,alpha\nb,.1,.89,.01,.002\na,.8,.2,0,.002").description.classes == [
-        "a",
-        "b",
-        "c",
-    ]
+@pytest.mark.parametrize(
+    ("text", "columns"),
+    [
+        ("y,a,b,alpha\nb,.1,.9,.001\na,.8,.2,.001", "a,b"),
+        ("y,a,b,c,alpha\nb,.1,.89,.01,.002\na,.8,.2,0,.002", "a,b,c"),
+        ("y,p_a,p_b,p_c,p_max\na,.5,.2,.3,.5\nb,.1,.8,.1,.8", "p_a,p_b,p_c"),
+    ],
+)
+def test_a_column_that_the_sums_do_not_need_is_never_made_a_class(text, columns):
+    with pytest.raises(InputError, match="no row has this label") as caught:
+        read(text)
+    assert caught.value.fixes[0] == ["--columns", columns]
 
 
 @pytest.mark.parametrize(
     ("text", "options"),
     [
-        ("y,a,b,weight\na,.5,.2,.3\nb,.1,.8,.1", {}),
-        ("y,p_a,p_b,p_c,p_max\na,.5,.2,.3,.5\nb,.1,.8,.1,.8", {}),
+        ("y,a,b,weight\na,.5,.2,.3\nb,.1,.8,.1", {"columns": ["a:weight"]}),
+        ("y,p_a,p_b,p_c\na,.5,.2,.3\nb,.1,.8,.1", {}),
         ("y,0,1,2\nC,.5,.2,.3\nD,.1,.8,.1", {"classes": ["C", "D", "C++"]}),
     ],
 )
@@ -120,7 +125,7 @@ def test_a_class_that_labels_no_row_is_kept_whatever_its_name(text, options):
 @pytest.mark.parametrize(
     ("text", "labels", "options"),
     [
-        ("Run 3\n1,9\n8,2\n1,9", "1\n0\n1", {}),
+        ("Run 3\n1,9\n8,2\n1,9", "1\n0\n1", {"header": False}),
         ("b,10.0,90.0\na,80.0,20.0\nb,10.0,90.0", None, {"label": "1", "classes": "ab"}),
     ],
 )
@@ -131,9 +136,9 @@ def test_counts_under_a_title_or_beside_a_label_are_no_header(text, labels, opti
 
 def test_votes_beside_probabilities_are_never_taken_for_classes():
     for normalize in (False, True):
-        with pytest.raises(InputError, match="columns 1-2 sum to one") as caught:
+        with pytest.raises(InputError, match="column '3': no row has this label") as caught:
             read(".1,.9,1,9\n.8,.2,8,2\n" * 3, "1\n0\n" * 3, normalize=normalize)
-        assert list(caught.value.fixes) == [["--columns", "1-2"]]
+        assert ["--columns", "1,2"] in caught.value.fixes
 
 
 def test_compressed_files_arrays_of_truth_values_and_lists_in_parquet():
@@ -197,8 +202,7 @@ def test_weights_saved_from_python_blend_as_the_commands_do():
     for name in "ab":
         Path(f"{name}.csv").write_text("PassengerId,Survived\n1,.9\n2,.2")
     Path("y.csv").write_text("PassengerId,Survived\n1,1\n2,0")
-    found = read_predictions([Path("a.csv"), Path("b.csv")], Path("y.csv"))
-    compare(found).save("w.json")
+    compare(["a.csv", "b.csv"], "y.csv").save("w.json")
     assert (
         main(["blend", "w.json", "a.csv", "b.csv", "--use=simple-average", "-o", "o.csv"]) == 0
     )
@@ -206,3 +210,40 @@ def test_weights_saved_from_python_blend_as_the_commands_do():
     assert json.loads(Path("w.json").read_text())["readings"]["a"]["columns"] == {
         "1": "Survived"
     }
+
+
+def test_a_numpy_array_in_a_cell_is_read():
+    table = pd.DataFrame({"y": [1, 0], "p": list(np.array([[1e-9, 1.0], [0.8, 0.2]]))})
+    assert_allclose(read(table.to_csv(index=False)).probabilities[0, :, 1], [1, 0.2])
+
+
+def test_a_format_is_known_by_its_name():
+    pd.DataFrame({"y": [1, 0], "p": [0.9, 0.2]}).to_parquet(
+        "a.parquet.gzip", compression="gzip"
+    )
+    assert_allclose(read_predictions("a.parquet.gzip").probabilities, [TWO])
+    np.savez("a.npz", TWO)
+    with pytest.raises(InputError, match="a.npz: .npz is not read"):
+        read_predictions("a.npz")
+
+
+@pytest.mark.parametrize("top", ["1", "1.0000001", "1.5"])
+def test_one_cell_does_not_turn_probabilities_into_percentages(top):
+    with pytest.raises(InputError, match="these look like probabilities"):
+        read(f"y,p\n1,{top}\n0,.2", normalize=True)
+
+
+def test_members_that_are_named_like_bookkeeping_are_members():
+    found = read("y,fold,rf_kfold,xgb_seed\n1,0,.9,.8\n0,1,.2,.1", wide=True)
+    assert found.description.members == ["rf_kfold", "xgb_seed"]
+    for name in ("seed", "model_id"):
+        with pytest.raises(InputError, match=f"'{name}'] could be members"):
+            read(f"y,{name},rf,xgb\n1,.7,.9,.8\n0,.1,.2,.1", wide=True)
+
+
+def test_an_index_with_no_name_is_never_joined_to_ids_unasked():
+    text, labels = ",p\n0,.9\n1,.2", "id,y\n1,1\n0,0"
+    with pytest.raises(InputError, match="its index has no name"):
+        read(text, labels)
+    assert list(read(text, labels, ignore=["index"]).y) == [1, 0]
+    assert list(read(text, labels, id="id,index").y) == [0, 1]

@@ -9,11 +9,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+import pandas as pd
 from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
 
 import linfuse
+from linfuse.cli import main
 
 draw = np.random.default_rng(0)
 logits = 2 * draw.normal(size=(120, 3))
@@ -42,4 +44,25 @@ if hasattr(linfuse, "load"):
         comparison.save(path := Path(folder, "weights.json"))
         stored["json"], stored["blend"] = path.read_text(), linfuse.load(path)
     stored["advised"] = comparison.predict_proba(p[:, :10])
-Path(sys.argv[1]).write_bytes(pickle.dumps(stored))
+if hasattr(linfuse, "explain"):
+    found, fewer = linfuse.explain(p, y), linfuse.compare(p, y, max_members=2)
+    stored["explanation"] = found, found.sentences, found.predicted_error()
+    stored["fewer"] = fewer, fewer.blend.kept, fewer.predict_proba(p[:, :10])
+target = Path(sys.argv[1])
+target.write_bytes(pickle.dumps(stored))
+
+# The commands' files: the weights that this release saves, and the blend that they give.
+files = target.parent / "files"
+for part, rows in {"labelled": slice(40), "new": slice(40, 45)}.items():
+    (files / part).mkdir(parents=True, exist_ok=True)
+    for name, member in zip("ab", p):
+        table = pd.DataFrame(member.round(3), columns=["p_cat", "p_dog", "p_eel"])
+        if part == "labelled":
+            table["target"] = np.array(["cat", "dog", "eel"])[y]
+        table[rows].to_csv(files / part / f"{name}.csv", index_label="id")
+weights, blend = (str(files / f"{target.stem}{suffix}") for suffix in (".json", ".csv"))
+labelled, new = (sorted(map(str, (files / part).iterdir())) for part in ("labelled", "new"))
+main(["compare", *labelled, "--save", weights])
+# Version 1.0 had only the plain weights.
+use = ["--use", "weighted-average"] if hasattr(linfuse, "load") else []
+main(["blend", weights, *new, "-o", blend, *use])

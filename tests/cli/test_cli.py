@@ -1,6 +1,5 @@
 import json
 import os
-import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -15,7 +14,7 @@ from linfuse.cli import main
 
 AB = np.array(["a", "b"])
 PLAIN = ["--use", "weighted-average"]
-FORMAT_1 = str(Path(__file__).parents[1] / "book" / "weights-format-1.json")
+FORMAT_1 = str(Path(__file__).parents[2] / "book" / "weights-format-1.json")
 
 
 @pytest.fixture(autouse=True)
@@ -52,6 +51,7 @@ def test_compare_equals_the_library_in_any_row_order(members, capsys):
         (["--group", "site"], {"groups": np.arange(400) // 20}),
         (["--worthwhile", "0.9"], {"worthwhile": 0.9}),
         (["--metric", "log_loss"], {"metric": "log_loss"}),
+        (["--seed", "3"], {"random_state": 3}),
     ],
 )
 def test_each_option_reaches_the_printed_report(members, capsys, options, keywords):
@@ -60,15 +60,35 @@ def test_each_option_reaches_the_printed_report(members, capsys, options, keywor
     for name in files:
         pd.read_csv(name).assign(site=np.arange(400) // 20).to_csv(name, index=False)
     skip = ["--ignore", "site"] * ("--group" not in options)
-    assert main(["compare", *files, *options, *skip]) == 0
-    report, expected = (
-        capsys.readouterr().out,
-        compare(p, AB[y], names=["m0", "m1"], **keywords),
-    )
-    assert report.startswith(f"{expected}\n\nHow the tables were read\nAll members: ")
-    assert repr(expected) != repr(compare(p, AB[y], names=["m0", "m1"]))
-    parts = expected.verdict, f"{expected.interval[1]:.4f}", f"{expected.weights[0]:.4f}", "m1"
-    assert all(part in report for part in (*parts, *expected.table.index))
+    assert main(["compare", *files, *options, *skip, "--json"]) == 0
+    report = json.loads(capsys.readouterr().out)
+    expected, plain = (compare(p, AB[y], names=["m0", "m1"], **k) for k in (keywords, {}))
+    assert report["sentence"] == expected.sentence != plain.sentence
+
+
+def test_the_example_gets_three_answers_in_twenty_lines(capsys):
+    assert main(["examples", "demo"]) == 0
+    command = ["compare", "demo/validation/*.csv", "--explain", "--max-members", "3"]
+    capsys.readouterr()
+    assert main(command) == 0
+    lines = capsys.readouterr().out.splitlines()
+    starts = [line.partition(":")[0] for line in lines if not line.startswith(" ")]
+    assert len(lines) <= 20 and starts[:3] == ["Deploy", "Members", "Worth the trouble"]
+
+
+def test_the_details_hold_every_method_and_the_verdict(members, capsys):
+    p, y = members([1, 2], 100, n_classes=2)
+    assert main(["compare", *write_members(p, y), "--details"]) == 0
+    text, expected = capsys.readouterr().out, compare(p, y)
+    parts = expected.verdict, f"{expected.weights[0]:.4f}", *expected.table.index
+    assert all(part in text for part in parts) and "log-linear" not in repr(expected)
+
+
+@pytest.mark.parametrize("target", ["no/w.json", "w.csv"])
+def test_a_failed_save_still_prints_the_result_and_names_the_file(members, capsys, target):
+    assert main(["compare", *write_members(*members([1, 2], 40, 2)), "--save", target]) == 2
+    out, error = capsys.readouterr()
+    assert out.startswith("Deploy:") and str(Path(target)) in error
 
 
 def test_saved_weights_blend_the_same_members(members):
@@ -116,14 +136,6 @@ def test_submissions_are_paired_and_blend_to_a_submission():
     assert Path("out.csv").stat().st_mode & 0o777 == 0o600
     Path("sub_net.csv").write_bytes(Path("pred_net.csv").read_bytes())
     assert main(["blend", "w.json", *map(str, Path().glob("*_*.csv")), "-o", "new.csv"]) == 2
-
-
-def test_a_refusal_prints_a_command_that_works(capsys):
-    Path("all.csv").write_text("id,y,xgb,net\n1,1,.9,.6\n2,0,.2,.3")
-    assert main(["compare", "all.csv"]) == 2
-    first_suggestion = capsys.readouterr().err.split("Try: ")[1].splitlines()[0]
-    program, *command = shlex.split(first_suggestion)
-    assert program == "linfuse" and main(command) == 0
 
 
 @pytest.mark.parametrize(

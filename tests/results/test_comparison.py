@@ -1,14 +1,16 @@
 import io
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy.special import expit, softmax
 from scipy.stats import t as student
-from sklearn.metrics import average_precision_score, roc_auc_score
+from sklearn.metrics import average_precision_score, brier_score_loss, roc_auc_score
 
 from linfuse import compare, fit_weights
-from linfuse.fusion.crossfit import GainInterval, cross_fit
+from linfuse.fusion.crossfit import GainInterval
+from linfuse.fusion.evaluation import evaluate_methods
 
 
 @pytest.mark.parametrize("metric", ["error", "brier", "log_loss"])
@@ -50,7 +52,7 @@ def test_a_row_is_never_scored_with_its_own_groups_labels(members):
     groups = np.arange(100) // 5
     changed = np.where(groups == 0, (y + 1) % 3, y)
     before, after = (
-        cross_fit(p, labels, groups, "brier", 0, np.ones(100), 2)[0].probabilities
+        evaluate_methods(p, labels, "brier", groups).held_out.probabilities
         for labels in (y, changed)
     )
     for method in before.keys() - {"constant guess"}:
@@ -102,6 +104,26 @@ def test_two_classes_get_ranking_metrics(members):
     assert row["error"] == pytest.approx(np.mean((score > 0.5) != y))
 
 
+@pytest.mark.parametrize("positive", ["fraud", "legit"])
+def test_the_average_precision_is_that_of_the_class_that_the_scores_name(members, positive):
+    p, y = members([1, 2], 300, n_classes=2)
+    labels = np.where(y, positive, "fraud" if positive == "legit" else "legit")
+    scores = {name: pd.Series(q[:, 1], name=f"{positive}_prob") for name, q in zip("ab", p)}
+    found = compare(scores, labels).table.average_precision["simple average"]
+    assert found == pytest.approx(average_precision_score(y, p.mean(axis=0)[:, 1]))
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_the_brier_score_is_scikit_learns_under_its_name(members, n_classes):
+    p, y = members([1, 2], 100, n_classes)
+    average = p.mean(axis=0)
+    summed = ((average - np.eye(n_classes)[y]) ** 2).sum(axis=1).mean()
+    theirs = brier_score_loss(y, average[:, 1]) if n_classes == 2 else summed
+    for metric, expected in {"brier": summed, "neg_brier_score": theirs}.items():
+        found = compare(p, y, metric=metric).table.brier["simple average"]
+        assert found == pytest.approx(expected)
+
+
 def test_it_says_when_nothing_beats_a_constant(members):
     p, y = members([1, 2], 500)
     assert "constant guess" not in compare(p, y).sentence
@@ -112,6 +134,12 @@ def test_a_flipped_member_draws_a_warning(members):
     p, y = members([1, 1], 200, n_classes=2)
     with pytest.warns(UserWarning, match="xgb is worse than chance"):
         compare([p[0], p[1, :, ::-1]], y, names=["net", "xgb"])
+
+
+def test_fit_weights_warns_as_compare_does(members):
+    p, y = members([1, 1], 200)
+    with pytest.warns(UserWarning, match="member 1 is .* flipped or swapped"):
+        fit_weights([p[0], p[1][:, [1, 2, 0]]], y)
 
 
 def test_names_stay_text(members):

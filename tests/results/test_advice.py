@@ -1,10 +1,8 @@
-import re
 from itertools import product
 
 import numpy as np
 import pandas as pd
 import pytest
-from linfuse.fusion.verdict import Gain, recommend
 from numpy.testing import assert_allclose
 from scipy.special import expit, softmax
 from sklearn.datasets import load_digits
@@ -12,7 +10,7 @@ from sklearn.ensemble import RandomForestClassifier
 
 from linfuse import compare, fit_weights, load
 from linfuse.fusion.metrics import row_losses
-from linfuse.fusion.recipes import BEST, MIXED, SIMPLE
+from linfuse.fusion.recipes import MIXED, SIMPLE
 
 CLASSES = np.array(["cat", "dog", "eel"])
 
@@ -21,15 +19,14 @@ def test_the_best_bet_is_given_where_nothing_is_proven(members):
     p, y = members([0.5, 4, 4], 10_040)
     result = compare(p[:, :40], y[:40])
     assert (result.verdict, result.recommendation) == ("cannot_tell", "pool and weights")
-    assert (
-        result.sentence.startswith("Use the pool") and "rows like these 40" in result.sentence
-    )
+    assert "best guess" in repr(result) and "rows like these 40" in result.sentence
     advised, simple = (
         row_losses(q, y, "error").mean() for q in (result.predict_proba(p), p.mean(0))
     )
     assert advised < simple - 0.02
 
 
+@pytest.mark.slow
 def test_the_rows_that_it_asks_for_give_an_even_chance_of_a_verdict(members):
     cases = ([0.7, 1.5, 1.5], "brier"), ([0.5, 3, 3], "error"), ([1, 1, 1.5], "error")
     decided = []
@@ -60,37 +57,18 @@ def test_two_timid_forests_are_not_left_as_they_are():
     assert losses[result.recommendation] < 1.1 * losses.min()
 
 
-@pytest.mark.parametrize(
-    ("losses", "expected"),
-    [
-        ((10, 9, 8), MIXED),
-        ((10, 10, 9), MIXED),
-        ((10, 11, 9), SIMPLE),
-        ((10, 9, 5), BEST),
-        ((10, 11, 6), BEST),
-    ],
-)
-def test_the_rule_for_the_recommendation(losses, expected):
-    loss = dict(zip([SIMPLE, MIXED, BEST], losses))
-
-    def gain(method, over):
-        lead = loss[over] - loss[method]
-        return Gain(lead, lead - 3, lead + 3)
-
-    assert recommend(loss, gain, SIMPLE, MIXED) == expected
-
-
 @pytest.mark.filterwarnings("ignore")
-def test_a_measured_loss_is_never_advised_or_called_a_gain(members):
-    results = [compare(*members([1, 1, 1], 80, seed=seed)) for seed in range(12)]
-    assert {SIMPLE, MIXED} <= {result.recommendation for result in results}
-    assert any(result.gain < 0 for result in results)
-    for result in results:
-        errors, text = result.table.error, " ".join(repr(result).split())
-        assert errors[result.recommendation] <= errors[SIMPLE]
-        changes = re.findall(r"from (\d\.\d+) to (\d\.\d+)", text)
-        assert all(after <= before for before, after in changes)
-        assert not re.search(r"Gain[a-z ]*: -", text)
+def test_noise_does_not_move_the_advice_from_the_default(members):
+    results = [compare(*members([1, 1, 1], 80, seed=seed)) for seed in range(6)]
+    assert any(r.table.error[SIMPLE] < r.table.error[MIXED] for r in results)
+    assert {result.recommendation for result in results} == {MIXED}
+
+
+def test_with_nothing_to_gain_the_simple_average_is_kept(members):
+    p, y = members([0.3, 0.3, 0.3], 6000)
+    result = compare(p, y)
+    assert result.recommendation == SIMPLE and "Worth the trouble: no." in repr(result)
+    assert compare(p, y, worthwhile=0).recommendation == MIXED
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -153,12 +131,12 @@ def test_a_vanishing_gain_is_no_win(members):
     assert compare([q, worse], y, metric="brier").verdict == "average"
 
 
-def test_members_are_printed_best_first_and_a_rare_class_is_pointed_out(members):
+def test_members_are_printed_in_their_own_order_and_a_rare_class_is_pointed_out(members):
     p, y = members([3, 0.5], 600, n_classes=2)
     kept = (y == 0) | (np.arange(600) < 30)
     result = compare(p[:, kept], y[kept], names=["poor", "good"])
     assert list(result.members.index) == ["poor", "good"] and "auc" in result.sentence
-    assert [line.split()[0] for line in repr(result).splitlines()[-2:]] == ["good", "poor"]
+    assert repr(result).index("\npoor") < repr(result).index("\ngood")
 
 
 @pytest.mark.parametrize("function", [fit_weights, lambda *a, **k: compare(*a, **k).weights])

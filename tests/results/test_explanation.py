@@ -1,13 +1,12 @@
 """`explain`, on members whose boldness, bias and twins are known."""
 
 import io
-import re
 
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from scipy.special import softmax
+from scipy.special import expit, softmax
 
 from linfuse import added_error, compare, explain
 
@@ -28,17 +27,17 @@ def error_of(weights, scores, y):
     return np.mean((weights @ scores > 0.5) != y)
 
 
-def test_it_recovers_boldness_and_names_who_shouts():
+def test_it_recovers_boldness_and_names_who_dominates():
     found = explain(*on_a_line(BOLDNESS), names=list("abcd"))
     assert_allclose(found.members.say, BOLDNESS / BOLDNESS.sum(), atol=0.005)
-    assert re.search(r"Shouting: c \(6\d.\d%\). Whispering: d \(6.\d%\).$", found.sentences[1])
-    assert "Nobody shouts" in repr(explain(*on_a_line([2, 2, 2], 2000)))
+    assert "(effective weight over 37.5%): c." in found.sentences[1]
+    assert "(effective weight over 50.0%): none." in repr(explain(*on_a_line([2, 2, 2], 2000)))
 
 
 def test_it_predicts_the_error_of_any_weights_where_fr_9_does_not():
     scores, y = on_a_line(BOLDNESS)
     found = explain(scores, y)
-    assert found.fits and found.sentences[-1].startswith("The model fits these rows.")
+    assert found.fits and found.sentences[-1].startswith("The book's equation describes")
     for weights in [np.full(4, 0.25), *np.random.default_rng(0).dirichlet(np.ones(4), 5)]:
         # The Bayes error is 1/4, and each member adds 0.4^2 / 4.
         exact = 0.25 + added_error([0.04] * 4, weights, boldness=BOLDNESS)
@@ -62,9 +61,9 @@ def test_a_hand_sized_case():
 def test_it_finds_twins_and_no_others():
     found = explain(*on_a_line([1, 1, 1, 3], 5000, twins=True), names=list("abcd"))
     assert found.members.repeats[["b", "d"]].tolist() == ["d", "b"]
-    (said,) = (sentence for sentence in found.sentences if "Repeating" in sentence)
+    (said,) = (sentence for sentence in found.sentences if "Near copies" in sentence)
     assert "b and d" in said and said.count(" and ") == 1
-    assert "No member repeats" in repr(explain(*on_a_line([1, 1, 1], 5000)))
+    assert "their error): none." in repr(explain(*on_a_line([1, 1, 1], 5000)))
 
 
 def test_it_tells_a_bias_from_a_temperature(members):
@@ -74,19 +73,45 @@ def test_it_tells_a_bias_from_a_temperature(members):
     biases = found.members.filter(like="bias: ")
     assert_allclose(biases.loc[["biased", "timid"]], [[-0.5, 1, -0.5], [0, 0, 0]], atol=0.12)
     said = " ".join(found.sentences)
-    assert "Leaning towards a class: biased (bee)." in said and "Weak beside it: poor" in said
+    assert "log odds): biased (bee)." in said and "error): biased, poor." in said
     shared = explain(softmax(np.log(p) + [0, 0, 4], axis=2), y)
-    assert "Every member leans towards the class 2" in " ".join(shared.sentences)
+    assert "All are biased towards 2" in " ".join(shared.sentences)
 
 
-def test_where_the_model_fits_badly_that_comes_first():
+def test_how_well_the_equation_fits_is_among_the_details():
     """Votes have no slope at all: a weighted pair is just its heavier member."""
     rng = np.random.default_rng(0)
     y = rng.integers(2, size=4000)
     right = rng.random((5, 4000)) < 0.7
     found = explain(np.where(right == y, 0.9, 0.1), y)
-    assert not found.fits and found.sentences[0].startswith("The model fits these rows badly")
+    assert not found.fits and "does not describe this ensemble well" in found.details()
+    assert "equation" not in repr(found)
     assert found.miss == pytest.approx(abs(found.trials.diff(axis=1).predicted).mean())
+
+
+def test_with_a_rare_class_it_follows_the_metric_or_declines():
+    rng = np.random.default_rng(0)
+    y = rng.random(4000) < 0.01
+    logits = {
+        "noise": rng.normal(-9, 1, 4000),
+        "a": rng.normal(2 * y - 4),
+        "b": rng.normal(y - 4),
+    }
+    scores = {name: expit(own) for name, own in logits.items()}
+    with pytest.warns(UserWarning, match="noise is at chance"):
+        by_error, by_auc = (
+            " ".join(explain(scores, y, metric=m).sentences) for m in ("error", "auc")
+        )
+    assert "cannot rank them" in by_error and "Best by" not in by_error
+    assert "Always predicting the same class: noise (0)" in by_error
+    assert "Best by AUC: a." in by_auc and "a and b" not in by_auc
+
+
+def test_it_follows_the_class_shares(members):
+    p, y = members([1, 1], 2000, n_classes=2)
+    p[0] = softmax(np.log(p[0]) + [2, 0], axis=1)
+    for shares, best in {(1, 1): "member 1", (4, 1): "member 0"}.items():
+        assert f"Best by error: {best}." in repr(explain(p, y, class_shares=shares))
 
 
 def test_row_weights_count_as_copies_and_groups_as_one():

@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from linfuse.results.diagnosis import of_members, of_rows
 from scipy.special import softmax
 from sklearn.datasets import load_wine
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
@@ -9,9 +8,11 @@ from sklearn.model_selection import StratifiedKFold, cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.tree import DecisionTreeClassifier
 
+from linfuse.results.diagnosis import of_members
+
 
 def signs(p, y):
-    return " ".join(diagnose(np.array(p), y, list("abcd")[: len(p)], False))
+    return " ".join(of_members(np.array(p), y, list("abcd")[: len(p)]))
 
 
 def test_two_swapped_columns_of_eight_are_named(members):
@@ -37,7 +38,7 @@ def test_labels_in_another_order_and_ranked_columns(members):
 def test_rows_that_were_never_predicted_are_counted(members, placeholder):
     p, y = members([1, 1], 300, 2)
     p[1, ::5] = placeholder
-    assert signs(p, y).startswith("b is exactly 0, or even, in 60 rows")
+    assert signs(p, y).startswith("b is exactly 0, or the same for every class, in 20%")
 
 
 def test_honest_predictions_of_wine_are_not_called_in_sample():

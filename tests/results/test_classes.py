@@ -24,7 +24,7 @@ def test_a_class_that_labels_no_row_is_not_wiped_out(members, metric):
     assert error(result, p, y) < error(result, p, y, use="simple average") + 0.01
     assert np.mean(result.predict(p) == 2) == pytest.approx(1 / 3, abs=0.04)
     assert result.blend.recipe("log-linear pool").offsets[2] == 0
-    assert "No labelled row has the class 2" in result.sentence
+    assert "no labelled row has the class 2" in result.sentence
 
 
 def test_rows_of_one_class_do_not_make_it_the_answer(members):

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from scipy.special import softmax
+from scipy.special import expit, softmax
 
 from linfuse import compare, load
 from linfuse.fusion.metrics import row_losses
@@ -25,14 +25,14 @@ def five(members):
 
 def test_it_keeps_one_twin_and_the_member_that_adds_most(five):
     result = compare(*five, names=NAMES, max_members=2)
-    kept = list(result.parameters.index)
+    kept = list(result.kept)
     assert kept in (["good", "fair"], ["twin", "fair"])
     assert [name for name, weight in zip(NAMES, result.weights) if weight] == kept
     assert list(result.sizes.index) == [1, 2, 5] and list(result.smallest) == kept
     assert result.sizes.low[1] > 0 > result.sizes.low[2]
     costs = result.sizes.error - result.sizes.error[5]
     assert_allclose(result.sizes.costs, costs, atol=1e-12)
-    assert "keeps 2 of the 5" in repr(result)
+    assert "keep 2 of the 5" in repr(result)
     assert_allclose(
         result.plot().axes[-1].lines[1].get_ydata().astype(float), result.sizes.error
     )
@@ -43,7 +43,7 @@ def test_the_members_that_are_kept_are_enough(five, tmp_path):
     p, y = five
     result = compare(p, y, names=NAMES, max_members=2)
     result.save(tmp_path / "w.json")
-    at = [NAMES.index(name) for name in result.parameters.index]
+    at = [NAMES.index(name) for name in result.kept]
     expected = compare(p[at], y).predict_proba(p[at], use="pool and weights")
     for fitted in (result, load(tmp_path / "w.json")):
         for given in (p, p[at], {NAMES[m]: p[m] for m in at[::-1]}):
@@ -64,6 +64,7 @@ def test_a_wide_table_needs_only_the_columns_that_are_kept(members):
     assert_allclose(result.predict_proba(table[["b"]]), result.predict_proba(table))
 
 
+@pytest.mark.slow
 def test_the_choice_is_made_inside_each_fold(members):
     """Of many equal members, the luckiest flatters itself on the rows that chose it."""
     flattery, ours = [], []
@@ -81,12 +82,27 @@ def test_the_choice_is_made_inside_each_fold(members):
 def test_a_cost_against_the_whole_average_is_called_one(members):
     result = compare(*members([2] * 8, 1000), max_members=1)
     assert result.recommendation != "simple average" and len(result.smallest) == 8
-    assert "worse than the simple average's" in result.sentence
-    assert "Loss in error against the simple average" in repr(result)
+    assert "only if you need fewer members" in result.sentence
+    assert "the simple average of all 8 members" in result.sentence
 
 
-def test_a_limit_that_binds_nobody_changes_no_advice(members):
-    p, y = members([1, 2, 3], 200)
+def test_a_member_that_adds_nothing_is_not_kept(members):
+    p, y = members([1.5, 1.5, 30], 6000)
+    assert compare(p[::-1], y, max_members=3, metric="brier").kept == ("member 1", "member 2")
+
+
+@pytest.mark.parametrize("place", range(3))
+def test_with_a_rare_class_noise_is_not_kept_wherever_it_is_listed(place):
+    rng = np.random.default_rng(0)
+    y = rng.random(2000) < 0.01
+    scores = [("a", rng.normal(1.5 * y - 5)), ("b", rng.normal(1.5 * y - 5))]
+    scores.insert(place, ("noise", rng.normal(-5, 1, 2000)))
+    result = compare({name: expit(logits) for name, logits in scores}, y, max_members=2)
+    assert result.kept and "noise" not in result.kept
+
+
+def test_a_limit_changes_no_advice_if_every_member_is_needed(members):
+    p, y = members([2, 2, 2], 2000)
     pd.testing.assert_frame_equal(compare(p, y, max_members=9).table, compare(p, y).table)
 
 
