@@ -129,7 +129,7 @@ class Chapter:
         self._announce(claim, computed, lines, estimates, beside)
 
     def verdict(self, claim: str) -> str:
-        """Return a claim's verdict in this run, in words, with any mark of fragility."""
+        """Return a claim's verdict in this run, marked "(fragile)" if other seeds disagree."""
         recorded, computed = self._claim(claim), self._rulings[claim]["computed"]
         shown = recorded.shown(computed)
         return f"{shown} (fragile)" if recorded.is_fragile(computed) else shown
@@ -142,7 +142,7 @@ class Chapter:
     def figure(
         self, figure: Figure, name: str, caption: str, alt: str, redraws: str = ""
     ) -> None:
-        """Show a figure. `redraws` names the claim for a figure of the papers."""
+        """Show a figure. If it redraws a paper's figure, `redraws` is that claim's id."""
         if not any(ax.has_data() for ax in figure.axes):
             raise ValueError(f"Figure {name} is empty.")
         svg = io.StringIO()
@@ -163,7 +163,7 @@ class Chapter:
     ) -> None:
         """Show a table, whose cells may be numbers, text or intervals.
 
-        With `digits=None` each interval has the digits that it has in a verdict or a finding.
+        With `digits=None`, each interval is rounded as it is in a verdict or a finding.
         """
         markdown = tables.as_markdown(table, digits)
         text = f"{markdown}\n\n*{caption}*"

@@ -111,8 +111,10 @@ class Close(Evidence):
             finding = (
                 f"over {a.size:,} values, the largest difference is {abs(a - b).max():.2g}"
             )
+        elif close:
+            finding = f"{_number(a)} agrees with {_number(b)}"
         else:
-            finding = f"{_number(a)} {'agrees with' if close else 'differs from'} {_number(b)}"
+            finding = f"the claim requires {_number(a)} to equal {_number(b)}, which is false"
         self._conclude(label, close, finding)
 
 
@@ -128,15 +130,19 @@ class Below(Evidence):
             finding = f"this holds in {passed.sum():,} of {a.size:,} cases"
         elif abs(a - b).max() <= 1e-12:
             finding = f"both values are {_number(a)}"
+        elif passed.all():
+            finding = f"{_number(a)} is below {_number(b)}, as required"
         else:
-            finding = f"{_number(a)} is {'below' if passed.all() else 'above'} {_number(b)}"
+            finding = (
+                f"the claim requires {_number(a)} to be below {_number(b)}, which is false"
+            )
         self._conclude(label, passed.all(), finding)
 
 
 class Simulation(Evidence):
     """The mean of random draws is within five standard errors of a prediction.
 
-    `rtol` allows for a prediction that is only approximate.
+    If the prediction is only approximate, `rtol` adds a relative allowance.
     """
 
     def __init__(self, label: str, draws: ArrayLike, predicted: float, rtol: float = 0) -> None:
@@ -217,7 +223,7 @@ class Plausible(Evidence):
 
 
 class Typical(Evidence):
-    """A printed row of numbers could be one more of our rows, by Hotelling's test at 5%.
+    """A printed row of results is typical of our rows, by Hotelling's test at the 5% level.
 
     For numbers that come in steps, `grain` is the standard deviation of an allowance for
     noise in each cell. The controls hold out each of our rows in turn, and test it twice: as

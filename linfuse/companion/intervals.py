@@ -1,4 +1,4 @@
-"""Estimates with their 95% intervals, and experiments like theirs whose truth is known."""
+"""Estimates with their 95% confidence intervals, and the resampling that controls use."""
 
 import math
 from collections.abc import Callable
@@ -44,7 +44,7 @@ class Interval(_Ends):
 
     @classmethod
     def by(cls, estimator: Callable[[Floats], "Interval"], runs: ArrayLike) -> "Interval":
-        """The interval that an estimator of location gives for independent runs."""
+        """The interval that `estimator` gives for the centre of independent runs."""
         values = finite_array(runs, "runs", 1)
         interval = estimator(values)
         interval._redraw = partial(_resampled, estimator, values - interval.mean)
@@ -75,7 +75,7 @@ class Interval(_Ends):
 
     @classmethod
     def quotient(cls, above: ArrayLike, below: ArrayLike) -> "Interval":
-        """The interval for one mean over another, from independent pairs of values."""
+        """The interval for one mean divided by another, from independent pairs of values."""
         top, bottom = finite_array(above, "above", 1), finite_array(below, "below", 1)
         estimate = top.mean() / bottom.mean()
         # How far each pair pulls the quotient. Their scatter gives its interval.
@@ -83,10 +83,11 @@ class Interval(_Ends):
 
     @classmethod
     def pooled(cls, points: pd.Series) -> "Interval":
-        """The interval for a mean over splits that share rows.
+        """The interval for a mean over random splits that reuse the same examples.
 
         `points` has the index levels "split" and "row", and counts a mistake as 100. The
-        variance is clustered both ways, and allows for one more row on which methods differ.
+        variance is clustered both by split and by example. It includes an allowance for one
+        extra example on which the methods differ, so that the interval never has zero width.
         """
         splits, rows = (
             pd.factorize(points.index.get_level_values(level))[0] for level in ("split", "row")
@@ -98,9 +99,10 @@ class Interval(_Ends):
         return interval
 
     def redrawn(self, truth: float, seed: int = 0) -> list["Interval"]:
-        """The intervals of many experiments like this one, made to have that true value.
+        """The intervals of many simulated experiments whose true value is `truth`.
 
-        They resample its own runs. Pooled runs keep their places, and flip their signs.
+        Each simulation resamples this experiment's runs. For a pooled interval, it flips the
+        signs of the deviations at random instead.
         """
         if self._redraw is None:
             raise ValueError("This interval was not made from runs, so it cannot be redrawn.")
@@ -113,12 +115,12 @@ class Interval(_Ends):
 
     @property
     def brief(self) -> str:
-        """The estimate alone, with the digits that it has beside its interval."""
+        """The estimate without its interval, rounded as it would be with the interval."""
         return f"{self}".partition(" ")[0]
 
     @property
     def decimals(self) -> int:
-        """As many as the interval's width can bear: enough to give that two digits."""
+        """The number of decimals that gives the interval's width two significant digits."""
         width = round(self.high - self.low, 7)
         return max(0, 1 - math.floor(math.log10(width))) if width > 0 else 3
 

@@ -1,4 +1,4 @@
-"""Columns that would let a model seem better than it can be on new rows."""
+"""Finding columns that leak the label, and so make a model seem better than it is."""
 
 import numpy as np
 import pandas as pd
@@ -28,7 +28,7 @@ def only_names_rows(column: pd.Series) -> bool:
 
 
 def mistakes_left(column: pd.Series, y: Indices) -> float:
-    """Return the mistakes of a simple rule on one column, over those of a constant guess."""
+    """Return the mistakes of a simple rule on one column, as a share of a constant guess's."""
     counts = np.bincount(y)
     if pd.api.types.is_numeric_dtype(column):
         # Ranks, as a tree works in single precision.

@@ -29,7 +29,7 @@ CORRECTIONS = {
 # Nobody printed the book's own claims, so there is nothing to reproduce.
 OWN_VERDICTS = {"consistent": "supported", "not reproduced": "rejected"}
 _STABLE_SHARE = 0.8
-_AUTHORS = {"fr": "Fumera and Roli", "zb": "Zanda et al.", "lf": "This book"}
+_AUTHORS = {"fr": "Fumera and Roli", "zb": "Zanda et al.", "lf": "Our own claim"}
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ class Claim:
         return 1 + others.count(self.verdict), 1 + len(others)
 
     def is_fragile(self, computed: str) -> bool:
-        """Whether this is the verdict on record, and other seeds too often give another."""
+        """Whether this is the recorded verdict, and over a fifth of the seeds give another."""
         same, count = self.seeds()
         return computed == self.verdict and same < _STABLE_SHARE * count
 
@@ -169,7 +169,7 @@ def audit(
 ) -> list[str]:
     """Raise BuildError where a chapter departs from the ledger, or from the `pins`.
 
-    Under a reader's own settings an experiment may differ: those lines are returned instead.
+    With a reader's own settings an experiment may differ. Those differences are returned.
     """
     handed_in = [record["id"] for record in records]
     faults = [

@@ -1,4 +1,4 @@
-"""The estimates on record, and how far a run may stray from them."""
+"""The recorded estimates, and the check that a run stays close to them."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -49,7 +49,7 @@ def movements(found: Estimates, recorded: Estimates, tolerance: float) -> list[s
     for label, old in then.items():
         new = now.get(label)
         if new is None:
-            lines.append(f"{label!r} is on record, but was not handed in")
+            lines.append(f"{label!r} is on record, but this run did not produce it")
         elif new["n"] != old["n"] or not all(abs(new[e] - old[e]) <= tolerance for e in _ENDS):
             lines.append(f"{label!r} is {_text(new)}, but the record has {_text(old)}")
     return lines

@@ -1,4 +1,4 @@
-"""What a chapter says of a claim, on its way to the page and to `claims.json`."""
+"""The records that carry a verdict from a chapter to its page and to `claims.json`."""
 
 from typing import Any, NotRequired, TypedDict
 

@@ -1,4 +1,4 @@
-"""A chapter that a reader has changed, set beside the book's own."""
+"""Comparing a chapter that a reader has changed with the book's own version."""
 
 import json
 import tomllib
@@ -41,7 +41,7 @@ def is_edited(chapter: str) -> bool:
 
 
 def differences(book: Run, yours: Run, claims: Mapping[str, Claim]) -> list[Difference]:
-    """Return all that a reader's run of a chapter says otherwise than the book's."""
+    """Return every difference between a reader's run of a chapter and the book's run."""
     return [*_verdicts(book, yours, claims), *_estimates(book, yours), *_sentences(book, yours)]
 
 

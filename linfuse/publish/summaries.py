@@ -1,4 +1,4 @@
-"""What a build was and what it found: `claims.json`, and the pages' account of it."""
+"""A build's settings and results, for `claims.json` and for the pages that describe it."""
 
 import platform
 from collections.abc import Mapping, Sequence

@@ -1,7 +1,7 @@
 """Where the jobs' results are kept: the book's store in `runs/`, and a reader's cache.
 
-A file is a NumPy archive of plain arrays. Its checksum covers its name too, so that results
-cannot be edited, or passed off as another experiment's, unnoticed.
+A file is a NumPy archive of plain arrays. Its checksum also covers its name, so a build
+notices if the results were edited or were copied from another experiment.
 """
 
 import hashlib

@@ -232,7 +232,7 @@ def _statements(module: ModuleType) -> list[ast.stmt]:
 
 @cache
 def _without_wording(source: bytes) -> ast.Module:
-    """Parse one of linfuse's modules, less what only speaks to people."""
+    """Parse one of linfuse's modules, without its messages and its display methods."""
     tree = ast.parse(source)
     for node in ast.walk(tree):
         if isinstance(node, ast.ClassDef):
