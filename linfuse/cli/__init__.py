@@ -24,7 +24,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             _run(args)
             sys.stdout.flush()
         except BuildError as error:
-            say(f"\nThe build failed, and the last site is untouched.\n{error}")
+            say(f"\nThe build failed.\n{error}")
             return 1
         except BrokenPipeError:
             # Python would complain again as it flushes at exit.

@@ -1,26 +1,16 @@
 """`linfuse build`, `linfuse notebooks` and `linfuse examples`."""
 
 import argparse
-import json
 import signal
 import sys
 from collections.abc import Iterable
 from importlib.util import find_spec
-from itertools import groupby
 from pathlib import Path
-from typing import Any
 
 from linfuse._home import root
 from linfuse._writing import write_whole
-from linfuse.companion.sources import chapters
+from linfuse.companion.sources import chapters, without_solutions
 from linfuse.datasets import EXAMPLES
-
-_UNANSWERED = {
-    "cell_type": "code",
-    "source": ["# Your answer"],
-    "outputs": [],
-    "execution_count": None,
-}
 
 
 def build_book(args: argparse.Namespace) -> None:
@@ -39,7 +29,7 @@ def build_book(args: argparse.Namespace) -> None:
 
 
 def copy_notebooks(args: argparse.Namespace) -> None:
-    read = _without_solutions if args.no_solutions else Path.read_bytes
+    read = without_solutions if args.no_solutions else Path.read_bytes
     files = {Path(path.name): read(path) for path in chapters().values()}
     for pattern in ("_*.yml", "book/**/*", "runs/*"):
         files |= _files_in(root(), root().glob(pattern))
@@ -48,19 +38,6 @@ def copy_notebooks(args: argparse.Namespace) -> None:
 
 def copy_examples(args: argparse.Namespace) -> None:
     _copy(_files_in(EXAMPLES, EXAMPLES.rglob("*")), args.folder)
-
-
-def _without_solutions(path: Path) -> bytes:
-    """Return a notebook with one empty cell in place of each solution."""
-    notebook, cells = json.loads(path.read_bytes()), []
-    for is_solution, group in groupby(notebook["cells"], _is_solution):
-        first, *others = group
-        cells += [first | _UNANSWERED] if is_solution else [first, *others]
-    return json.dumps(notebook | {"cells": cells}, indent=1, ensure_ascii=False).encode()
-
-
-def _is_solution(cell: dict[str, Any]) -> bool:
-    return "solution" in cell["metadata"].get("tags", [])
 
 
 def _files_in(folder: Path, paths: Iterable[Path]) -> dict[Path, bytes]:

@@ -119,7 +119,7 @@ def _as_json(
         "verdict": result.verdict,
         "sentence": result.sentence,
         "warnings": result.warnings,
-        "notes": found.notes,
+        "notes": result.notes,
         "reading": {name: asdict(reading) for name, reading in result.blend.readings.items()},
         "metric": result.metric,
         "gain": result.gain,

@@ -110,7 +110,7 @@ def comparison_details(result: "Comparison") -> list[Section]:
         title = "What fewer members cost, against all of them, with the default method"
         sections.insert(1, Section(table=result.sizes, title=title))
     if readings := describe(result.blend.readings, _CLASSES_IN_DETAIL):
-        sections.append(Section(readings, title="How the members were read"))
+        sections.append(Section([*readings, *result.notes], title="How the members were read"))
     return sections
 
 

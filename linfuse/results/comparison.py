@@ -19,6 +19,7 @@ from linfuse.fusion.evaluation import Evaluation, evaluate_methods
 from linfuse.fusion.metrics import ROW_METRICS, check_metric, score, unit_of
 from linfuse.fusion.recipes import WEIGHTED
 from linfuse.fusion.shares import labelled_shares
+from linfuse.reading.files import are_paths
 from linfuse.reading.layout import Options
 from linfuse.reading.names import sorted_classes
 from linfuse.reading.pipeline import read_predictions
@@ -56,6 +57,8 @@ class Comparison:
         The recommendation and the verdict, in plain words.
     warnings : tuple of str
         Signs that a member or the rows are not what they are taken for.
+    notes : tuple of str
+        What the reader ignored or assumed, such as a column that has no role.
     metric : str
         The metric that decided.
     gain : float
@@ -96,6 +99,7 @@ class Comparison:
     gains: pd.DataFrame
     sizes: pd.DataFrame | None = None
     smallest: tuple[str, ...] | None = None
+    notes: tuple[str, ...] = ()
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(comparison_state(state))
@@ -245,7 +249,7 @@ def compare(
         worthwhile=worthwhile,
         seed=random_state,
         verbose=verbose,
-        raw=bool(options),
+        raw=bool(options) and not are_paths(probabilities),
     )
 
 
@@ -318,6 +322,7 @@ def compare_predictions(
         table=table,
         members=pd.DataFrame(members, described.members),
         warnings=warnings,
+        notes=tuple(found.notes),
         blend=blend,
         gains=pd.DataFrame(decision.gains, ["gain", "low", "high"]).T,
         sizes=_sizes(evaluation, described.members, ours) if max_members else None,

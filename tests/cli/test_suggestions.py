@@ -87,7 +87,8 @@ def test_a_lone_kept_member_is_found_by_its_folder(members):
         np.save(f"{name}/oof.npy", member)
         np.save(f"{name}/test.npy", member)
     np.save("y.npy", y)
-    assert main(["compare", "*/oof.npy", "--labels", "y.npy", "--max-members", "1", "--save", "w.json"]) == 0
+    options = ["--labels", "y.npy", "--max-members", "1", "--save", "w.json"]
+    assert main(["compare", "*/oof.npy", *options]) == 0
     assert main(["blend", "w.json", "b/test.npy", "-o", "one.npy"]) == 0
     assert main(["blend", "w.json", "*/test.npy", "-o", "all.npy"]) == 0
     assert np.array_equal(np.load("one.npy"), np.load("all.npy"))
