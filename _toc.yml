@@ -61,6 +61,7 @@ parts:
       - file: book/api
         sections:
           - file: book/files
+          - file: book/commands
           - file: book/benchmarks
       - file: book/data
       - file: book/references

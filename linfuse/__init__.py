@@ -19,7 +19,7 @@ if TYPE_CHECKING:
         worst_case_gain,
     )
 
-__version__ = "2.0.0"
+__version__ = "3.0.0"
 __all__ = [
     "NegativeCorrelationClassifier",
     "WeightedAverageClassifier",

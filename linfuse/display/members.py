@@ -45,7 +45,9 @@ def on_scores(scores: pd.Series, y: Indices, share: Floats) -> str:
 def on_constant_members(p: Floats, names: Sequence[str], classes: Sequence[str]) -> str:
     """Name the members that give the same class in every row, if there are any."""
     choices = p.argmax(axis=2)
-    constant = [f"{n} ({classes[own[0]]})" for n, own in zip(names, choices) if not np.ptp(own)]
+    constant = [
+        f"{n} (class {classes[own[0]]})" for n, own in zip(names, choices) if not np.ptp(own)
+    ]
     return f"Always predicting the same class: {listed(constant)}." if constant else ""
 
 
@@ -82,11 +84,11 @@ def on_copies(errors: pd.Series, differs: Floats, p: Floats, y: Indices) -> str:
 def on_bias(biases: pd.DataFrame) -> str:
     """Name the members that are biased towards a class, and any bias that they all share."""
     biased = biases[biases.max(axis="columns") > _BIASED].idxmax(axis="columns")
-    parts = [f"{member} ({favoured})" for member, favoured in biased.items()]
+    parts = [f"{member} (class {favoured})" for member, favoured in biased.items()]
     said = f"Biased towards a class (by over {_BIASED} in log odds): {listed(parts) or 'none'}."
     shared = biases.min()
     if len(biases) > 1 and shared.max() > _BIASED:
-        said += f" All are biased towards {shared.idxmax()}. Only offsets mend that."
+        said += f" All are biased towards {shared.idxmax()}. Only offsets can correct that."
     return said
 
 

@@ -165,8 +165,9 @@ def _measures(found: "Explanation") -> pd.DataFrame:
     favoured = biases.idxmax(axis="columns").str.removeprefix(BIAS)
     columns = {
         "effective weight": members.say.map("{:.1%}".format),
-        "least disagreement": members.differs.map("{:.1%} ".format) + members.repeats,
-        "largest bias (log odds)": biases.max(axis="columns").map("{:.2f} ".format) + favoured,
+        "least disagreement": members.differs.map("{:.1%} with ".format) + members.repeats,
+        "largest bias (log odds)": biases.max(axis="columns").map("{:.2f} for class ".format)
+        + favoured,
     }
     return pd.DataFrame(columns)
 

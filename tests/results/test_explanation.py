@@ -73,7 +73,7 @@ def test_it_tells_a_bias_from_a_temperature(members):
     biases = found.members.filter(like="bias: ")
     assert_allclose(biases.loc[["biased", "timid"]], [[-0.5, 1, -0.5], [0, 0, 0]], atol=0.12)
     said = " ".join(found.sentences)
-    assert "log odds): biased (bee)." in said and "error): biased, poor." in said
+    assert "log odds): biased (class bee)." in said and "error): biased, poor." in said
     shared = explain(softmax(np.log(p) + [0, 0, 4], axis=2), y)
     assert "All are biased towards 2" in " ".join(shared.sentences)
 
@@ -103,7 +103,7 @@ def test_with_a_rare_class_it_follows_the_metric_or_declines():
             " ".join(explain(scores, y, metric=m).sentences) for m in ("error", "auc")
         )
     assert "cannot rank them" in by_error and "Best by" not in by_error
-    assert "Always predicting the same class: noise (0)" in by_error
+    assert "Always predicting the same class: noise (class 0)" in by_error
     assert "Best by AUC: a." in by_auc and "a and b" not in by_auc
 
 

@@ -114,7 +114,7 @@ def test_the_findings_of_explain(case):
         *_, shown_say, least, bias = numbers(line)
         assert shown_say == pytest.approx(100 * say[at], abs=0.06)
         assert least == pytest.approx(100 * np.delete(differs[at], at).min(), abs=0.06)
-        is_named = f"{name} ({line.split()[-1]})" in named(text, r"Biased .*over 0.5 ")
+        is_named = f"{name} (class {line.split()[-1]})" in named(text, r"Biased .*over 0.5 ")
         assert is_named == (bias > 0.5) or bias == 0.5
 
     miss, noise = numbers(found.on_fit)
