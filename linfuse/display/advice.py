@@ -84,9 +84,14 @@ def _worth(decision: Decision, blend: "Blend", scores: pd.Series) -> str:
         # Dropping members and fitting a method are two changes, and each gets its own figure.
         if chosen == KEPT:
             return f"{_dropping(gain)}. {against_all} {_too_little(decision, metric)}"
-        own, needed = gain_text(decision.gains[KEPT], metric), blend.needed(chosen)
+        own, needed = decision.gains[KEPT], blend.needed(chosen)
         plain = f"{needed[0]} as it is" if len(needed) == 1 else "the average of those kept"
-        return f"{_dropping(gain)}. {against_all} Against {plain}, the gain is {own}."
+        beats = (
+            "The method also beats"
+            if own.is_shown
+            else "It is unclear whether the method beats"
+        )
+        return f"{_dropping(gain)}. {against_all} {beats} {plain}: {gain_text(own, metric)}."
     if gain.is_shown and decision.enough_rows:
         return f"yes. {against_all}"
     return (
