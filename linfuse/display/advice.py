@@ -25,6 +25,7 @@ _WHAT_IT_DOES = {
     recipes.LOG_LINEAR: "weights the members and corrects their biases",
     recipes.MIXED: "calibrates, weights and corrects biases",
 }
+_UNPROVEN = ", so that part is unproven"
 # A class is rare if it has under this share of an even split of the rows.
 _RARE = 0.2
 
@@ -48,7 +49,7 @@ def _method(chosen: str, needed: list[str]) -> str:
         return "none of these members, since a constant guess does better"
     if len(needed) == 1:
         is_unchanged = chosen in (BEST, KEPT, SIMPLE, WEIGHTED)
-        how = "as it is" if is_unchanged else f'recalibrated by the method "{chosen}"'
+        how = "as it is" if is_unchanged else f'with the corrections that "{chosen}" fits'
         return f"{needed[0]} alone, {how}"
     if chosen in (SIMPLE, KEPT):
         which = "all the members" if chosen == SIMPLE else "the members that are kept"
@@ -66,7 +67,7 @@ def _members(evaluation: Evaluation, blend: "Blend", needed: list[str]) -> str:
     if n_kept == total:
         return said
     cost = gain_text(evaluation.sizes[n_kept].cost, blend.metric)
-    return f"{said} Using {n_kept} in place of {total} costs {cost}."
+    return f"{said} Against fitting all {total}, keeping {n_kept} costs {cost}."
 
 
 def _worth(decision: Decision, blend: "Blend", scores: pd.Series) -> str:
@@ -85,13 +86,9 @@ def _worth(decision: Decision, blend: "Blend", scores: pd.Series) -> str:
         if chosen == KEPT:
             return f"{_dropping(gain)}. {against_all} {_too_little(decision, metric)}"
         own, needed = decision.gains[KEPT], blend.needed(chosen)
-        plain = f"{needed[0]} as it is" if len(needed) == 1 else "the average of those kept"
-        beats = (
-            "The method also beats"
-            if own.is_shown
-            else "It is unclear whether the method beats"
-        )
-        return f"{_dropping(gain)}. {against_all} {beats} {plain}: {gain_text(own, metric)}."
+        plain = f"plain {needed[0]}" if len(needed) == 1 else "the average of those kept"
+        added = f"The method gains {gain_text(own, metric)} over {plain}"
+        return f"{_dropping(gain)}. {against_all} {added}{'' if own.is_shown else _UNPROVEN}."
     if gain.is_shown and decision.enough_rows:
         return f"yes. {against_all}"
     return (

@@ -57,7 +57,8 @@ def on_confidence(say: pd.Series) -> str:
         return ""
     limit = _DOMINANT / len(say)
     dominant = listed(say.index[say > limit].tolist()) or "none"
-    return f"Dominating the simple average (effective weight over {limit:.1%}): {dominant}."
+    threshold = f"effective weight over {limit:.1%}"
+    return f"Too much influence on the simple average ({threshold}): {dominant}."
 
 
 def on_copies(errors: pd.Series, differs: Floats, p: Floats, y: Indices) -> str:
@@ -77,7 +78,7 @@ def on_copies(errors: pd.Series, differs: Floats, p: Floats, y: Indices) -> str:
         if differs[a, b] <= _COPIES * (rates[a] + rates[b]) / 2
     ]
     among = " among members that beat chance" if len(judged) < len(p) else ""
-    threshold = "disagreement under a quarter of their error"
+    threshold = "disagreement under a quarter of the pair's error"
     return f"Near copies{among} ({threshold}): {listed(pairs) or 'none'}."
 
 

@@ -176,8 +176,8 @@ def describe(readings: Mapping[str, Reading], most_classes: int) -> list[str]:
     """Say how each member was read, in one line if they all agree."""
     lines = {name: _in_words(reading, most_classes) for name, reading in readings.items()}
     if len(different := set(lines.values())) == 1:
-        return [f"Read: {different.pop()}."]
-    return [f"Read {name}: {line}." for name, line in lines.items()]
+        return [f"Input read as: {different.pop()}."]
+    return [f"{name} read as: {line}." for name, line in lines.items()]
 
 
 def _in_words(reading: Reading, most_classes: int) -> str:

@@ -1,6 +1,6 @@
 """From files, tables or arrays to one checked value, `Predictions`.
 
-One rule holds throughout: options and column names choose what a column means. The values in
+One rule holds throughout: options and column names choose what a column means. The numbers in
 a column can make the reader refuse, and never make it choose another meaning.
 
 `pipeline.read_predictions` takes every input through these steps, in this order:
@@ -16,4 +16,5 @@ a column can make the reader refuse, and never make it choose another meaning.
 
 The steps share `layout` (the options and their outcome), `table`, `columns` and `names`. A
 column is *free* until it has a role. A *lone score* is one number a row, for two classes.
+`scores` finds a lone score's class, and `Description.positive` names the positive class.
 """

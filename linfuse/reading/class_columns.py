@@ -25,12 +25,12 @@ def find_sets(table: Table, known: Sequence[str], request: Request) -> list[Colu
         return [] if options.wide else [_by_position(table, columns, known, request)]
 
     sets = _by_name(columns, known, options.columns)
-    if not sets:
+    if not sets or options.classes:
         # Columns such as p0, p1 and p2 are only numbered, and so count as having no names.
         numbered = _by_name(columns, ["0", "1"], options.columns)
         numbered = [found for found in numbered if len(found) >= len(known)]
         in_order = ([found[n] for n in sorted(found, key=int)] for found in numbered)
-        sets = [_by_position(table, part, known, request, options.wide) for part in in_order]
+        sets = [_by_position(table, c, known, request, options.wide) for c in in_order] or sets
     if options.wide:
         # Columns such as model_0 and model_1, with nothing beside them, are a member each.
         is_one_series = len(sets) == 1 and len(known) == 2 and _are_numbered(sets[0], columns)
@@ -85,7 +85,7 @@ def _named_by_the_user(
     options = request.options
     if not options.columns:
         columns = [name for name in columns if not names.is_reserved(name)]
-    if len(columns) < 2 or not (options.columns or request.conventions):
+    if len(columns) < 2 or not (options.columns or request.in_python):
         return []
     if options.classes:
         return [_by_position(table, columns, known, request)]

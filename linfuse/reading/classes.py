@@ -25,9 +25,6 @@ def known_classes(tables: Sequence[Table], y: pd.Series | None, request: Request
     """Return the classes that are known before the columns are: fitted, stated or labelled."""
     if request.fitted:
         return request.fitted.classes
-    for name in request.options.ignore:
-        if not any(table.find(name) for table in tables):
-            raise InputError(f"--ignore {name}: no file has such a column.")
     labelled = [(table, table.label) for table in tables if table.label]
     if y is not None:
         seen = list(y.cat.categories)
@@ -53,13 +50,13 @@ def unnamed_order(
             raise table.fault(f"there are {count} columns for --classes {','.join(stated)}.")
         return [names.spelling(name, known) for name in stated]
     other_order = request.fitted.other_order if request.fitted else ()
-    for order in (known, other_order) if request.conventions else ():
+    for order in (known, other_order) if request.in_python else ():
         if not names.are_sorted(order):
             raise table.fault(
                 f"the columns have no names, and could be in the order {list(order)} or in "
                 "sorted order. Give DataFrames whose columns name the classes."
             )
-    if request.conventions and len(known) == count:
+    if request.in_python and len(known) == count:
         return list(known)
     if set(known) <= set(places):
         return places
@@ -82,7 +79,7 @@ def of_lone_scores(known: Sequence[str], positive: str | None) -> list[str]:
     return names.conventional_pair(known) or list(dict.fromkeys([*known, *more]))
 
 
-def in_order(column_order: list[str], known: Sequence[str], request: Request) -> list[str]:
+def class_order(column_order: list[str], known: Sequence[str], request: Request) -> list[str]:
     """Return the classes in the order of the array's columns.
 
     New rows have the fitted order, and Python's tables that of their own columns. Files are
@@ -93,7 +90,7 @@ def in_order(column_order: list[str], known: Sequence[str], request: Request) ->
     positive = stated and names.spelling(stated, classes)
     if positive and positive not in classes:
         raise InputError(f"--positive {stated} is not one of the classes {classes}.")
-    if request.fitted or request.conventions:
+    if request.fitted or request.in_python:
         return classes
     by_name = names.conventional_pair(classes) or names.sorted_classes(classes)
     return sorted(by_name, key=lambda name: name == positive)
@@ -106,7 +103,7 @@ def label_codes(
     seen = {text for copy in copies for text in copy.cells.unique()}
     meaning = {text: names.spelling(text, classes) for text in seen}
     is_a_class = [name in classes for name in meaning.values()]
-    are_names = all(is_a_class) if request.conventions else any(is_a_class)
+    are_names = all(is_a_class) if request.in_python else any(is_a_class)
     notes = []
     if not are_names and (order := _counted_order(members, classes, request)):
         meaning |= {str(place): name for place, name in enumerate(order)}
@@ -139,14 +136,14 @@ def _counted_order(
 def typed(classes: list[str], labels: Any, request: Request) -> list[Any] | None:
     """Return the classes in the type that the labels came in, unless that is text."""
     seen = pd.Series(pd.unique(np.asarray(labels))).infer_objects()
-    if request.conventions and seen.dtype.kind in "biuf":
+    if request.in_python and seen.dtype.kind in "biuf":
         named = pd.to_numeric(pd.Series(classes), errors="coerce")
         are_named = named.notna().all() and seen.isin(named).all()
         return np.array(named if are_named else range(len(classes))).astype(seen.dtype).tolist()
     # In a file everything is text, so the spelling gives the type, as it would for pandas.
-    if not request.conventions and all(map(_WHOLE_NUMBER.fullmatch, classes)):
+    if not request.in_python and all(map(_WHOLE_NUMBER.fullmatch, classes)):
         return list(map(int, classes))
     is_of_truth_values = sorted(map(str.casefold, classes)) == ["false", "true"]
-    if not request.conventions and is_of_truth_values:
+    if not request.in_python and is_of_truth_values:
         return [name.casefold() == "true" for name in classes]
     return None

@@ -6,12 +6,15 @@ from fnmatch import fnmatchcase
 import numpy as np
 import pandas as pd
 
+from linfuse._checks import InputError
 from linfuse.reading import names
 from linfuse.reading.layout import Options
 from linfuse.reading.table import Table, as_numbers
 
 _NUMBER_AS_LABEL = r"-?\d+([.,]\d+([eE]\+\d\d)?)?"
 _ROWS_TO_SEE_TEXT = 1000
+# A column of these alone is a score that is missing, and not text.
+_NO_VALUE = "NA", "N/A", "#N/A", "<NA>", "nan", "NaN", "null", "NULL", "None"
 
 
 def chosen_columns(table: Table, options: Options) -> list[str]:
@@ -23,6 +26,14 @@ def chosen_columns(table: Table, options: Options) -> list[str]:
         wanted = ",".join(options.columns)
         raise table.fault(f"--columns {wanted} fits none of {list(table.cells)[:20]}.")
     return list(dict.fromkeys(chosen))
+
+
+def refuse_unknown_names(tables: Sequence[Table], options: Options) -> None:
+    """Stop at a misspelt option. Each file may have its own names, so one match is enough."""
+    for option, items in {"--ignore": options.ignore, "--columns": options.columns}.items():
+        for item in items:
+            if not any(_columns_for(item, table) for table in tables):
+                raise InputError(f"{option} {item}: no file has such a column.")
 
 
 def _columns_for(item: str, table: Table) -> list[str]:
@@ -39,11 +50,12 @@ def numeric_columns(table: Table, columns: Iterable[str]) -> list[str]:
     """Leave out the columns of text, in which no cell is a number. They cannot be scores."""
     kinds = table.cells.dtypes
 
-    def is_text(name: str) -> bool:
+    def holds_text(name: str) -> bool:
         cells = table.cells[name].head(_ROWS_TO_SEE_TEXT).dropna()
+        cells = cells[~cells.isin(_NO_VALUE)]
         return len(cells) > 0 and bool(np.isnan(as_numbers(cells)).all())
 
-    return [name for name in columns if kinds[name].kind == "f" or not is_text(name)]
+    return [name for name in columns if kinds[name].kind == "f" or not holds_text(name)]
 
 
 def skipping(columns: Iterable[str]) -> list[str]:

@@ -17,14 +17,14 @@ from linfuse.reading.table import Table
 _ROWS_TO_DOUBT_A_SAVED_SCALE = 10
 # A probability may overshoot a little, so percentages must reach further than this.
 _LEAST_TOP_PERCENTAGE = 2
-_FRACTION = r"\b0[.,]\d*[1-9]"
+_FRACTION = r"(?<![\w.,])0?[.,]\d*[1-9]"
 
 
 def of_columns(table: Table, member: Member, known: Sequence[str], request: Request) -> None:
     """Stop if a column may be no class, or the numbers may be on another scale."""
     reading = member.reading
     unlabelled = [column for name, column in reading.columns.items() if name not in known]
-    is_an_array = request.conventions and not table.has_header
+    is_an_array = request.in_python and not table.has_header
     if unlabelled and member.is_by_name and not (reading.is_lone or is_an_array):
         _refuse_stray_columns(table, reading, unlabelled)
     if reading.scale in (LOGITS, PERCENTAGES) and not request.scale_is_stated:
@@ -38,9 +38,9 @@ def _refuse_stray_columns(table: Table, reading: Reading, unlabelled: list[str])
         numbers = pd.DataFrame({column: table.as_numbers(column) for column in every})
         excess = numbers.sum(axis="columns") - 1
         gap = excess.abs().median()
-        strays = [c for c in unlabelled if (excess - numbers[c]).abs().median() < gap - 1e-6]
-        if gap > sum_tolerance(len(every)):
-            strays = strays or unlabelled
+        without = pd.Series({c: (excess - numbers[c]).abs().median() for c in unlabelled})
+        is_needed = gap <= min(without.min() + 1e-6, sum_tolerance(len(every)))
+        strays = [] if is_needed else [without.idxmin()]
     if strays:
         labelled = [column for column in every if column not in unlabelled]
         choices = [column for column in every if column not in strays], labelled, every

@@ -56,7 +56,7 @@ def open_members(source: Any, request: Request, verbose: bool) -> Opened:
         found = open_file(path, request.options)
         own = [f"{stem}_{at}" for at in range(len(found))] if _is_a_stack(path) else [stem]
         if fitted and len(paths) == 1 and _is_a_stack(path):
-            own = fitted.in_order(len(found))
+            own = fitted.names_for(len(found))
         for name, table in zip(own, found):
             if name in tables:
                 raise InputError(f"{path}: another member is also called {name!r}. Rename one.")

@@ -146,7 +146,7 @@ class Description:
         scored = {reading.lone_class for reading in self.readings.values()}
         return scored.pop() if len(scored) == 1 else None
 
-    def in_order(self, count: int) -> list[str]:
+    def names_for(self, count: int) -> list[str]:
         """Return the names of so many members that came without names."""
         for members in (self.members, self.kept or []):
             if len(members) == count:
@@ -166,16 +166,16 @@ class Request:
     fitted: Description | None = None
     # Whether the user vouches for the scale of these very rows.
     scale_is_stated: bool = False
-    # scikit-learn's, for tables and arrays in Python: columns without names are the classes in
-    # sorted order, and a lone score that names no class is the later one's.
-    conventions: bool = False
+    # True for tables and arrays, which follow scikit-learn's conventions: columns without names
+    # are the classes in sorted order, and a lone score that names no class is the later one's.
+    in_python: bool = False
 
     def saved(self, member: str) -> Reading | None:
         """Return how a member's labelled rows were read, if these are new ones."""
         return self.fitted.readings.get(member) if self.fitted else None
 
 
-def request_for_new_rows(given: Options, fitted: Description, conventions: bool) -> Request:
+def request_for_new_rows(given: Options, fitted: Description, in_python: bool) -> Request:
     """Return how to read new rows: as the labelled ones were, unless an option now differs."""
     old, unset = fitted.options, Options()
     changed = {
@@ -195,4 +195,4 @@ def request_for_new_rows(given: Options, fitted: Description, conventions: bool)
     if changed.keys() & _ON_COLUMNS:
         readings = {}
     fitted = replace(fitted, readings=readings)
-    return Request(options, fitted, given.states_a_scale, conventions)
+    return Request(options, fitted, given.states_a_scale, in_python)

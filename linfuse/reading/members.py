@@ -32,32 +32,34 @@ def find_members(
     be read only after that.
     """
     column_order = list(known) if request.fitted else []
-    found = {key: _as_saved(key, table, request) for key, table in tables.items()}
-    unread = [key for key in tables if not _is_complete(found[key], request)]
-    for key in sorted(unread, key=lambda key: not tables[key].has_header):
-        table = _rest_of(tables[key], found[key])
+    found = {source: _as_saved(source, table, request) for source, table in tables.items()}
+    unread = [source for source in tables if not _is_complete(found[source], request)]
+    for source in sorted(unread, key=lambda source: not tables[source].has_header):
+        table = _rest_of(tables[source], found[source])
         sets = find_sets(table, column_order or known, request)
         for columns in sets:
             column_order = _same_classes(table, columns, column_order)
-        found[key] += _with_class_columns(key, table, sets, request)
+        found[source] += _with_class_columns(source, table, sets, request)
 
     classes = column_order or of_lone_scores(known, request.options.positive)
-    for key in unread:
-        if request.options.wide or not found[key]:
-            found[key] += _with_lone_scores(key, tables[key], found[key], classes, request)
-    members = [member for key in tables for member in found[key]]
+    for source in unread:
+        if request.options.wide or not found[source]:
+            found[source] += _with_lone_scores(
+                source, tables[source], found[source], classes, request
+            )
+    members = [member for source in tables for member in found[source]]
     _check_names(members, tables, request)
     return members, column_order
 
 
-def _as_saved(key: str, table: Table, request: Request) -> list[Member]:
+def _as_saved(source: str, table: Table, request: Request) -> list[Member]:
     """Return the members whose saved columns this table has."""
     saved = request.fitted.readings if request.fitted else {}
     members = []
     for name, old in saved.items():
         has_its_columns = old.width == table.width and old.used() <= set(table.cells)
-        if has_its_columns and (request.options.wide or name == key):
-            members.append(Member(name, key, old, is_by_name=False))
+        if has_its_columns and (request.options.wide or name == source):
+            members.append(Member(name, source, old, is_by_name=False))
     return members
 
 
@@ -83,7 +85,7 @@ def _same_classes(table: Table, columns: Columns, column_order: list[str]) -> li
 
 
 def _with_class_columns(
-    key: str, table: Table, sets: list[Columns], request: Request
+    source: str, table: Table, sets: list[Columns], request: Request
 ) -> list[Member]:
     if len(sets) > 1 and not request.options.wide:
         choices = [list(columns.values()) for columns in sets]
@@ -92,16 +94,16 @@ def _with_class_columns(
             "--columns, or use --wide if each set is a member.",
             fixes=[("--wide",), *(("--columns", ",".join(choice)) for choice in choices)],
         )
-    own = names.of_sets(sets, key) if request.options.wide else [key]
+    own = names.of_sets(sets, source) if request.options.wide else [source]
     members = []
     for name, columns in zip(_paired(own, request), sets):
-        reading = Reading(columns, _scale(name, key, False, request))
-        members.append(Member(name, key, reading, is_by_name=not request.options.columns))
+        reading = Reading(columns, _scale(name, source, False, request))
+        members.append(Member(name, source, reading, is_by_name=not request.options.columns))
     return members
 
 
 def _with_lone_scores(
-    key: str, table: Table, others: list[Member], classes: list[str], request: Request
+    source: str, table: Table, others: list[Member], classes: list[str], request: Request
 ) -> list[Member]:
     """Return a table's members that have one column. It may have `others` already."""
     options, used = request.options, {c for member in others for c in member.reading.used()}
@@ -122,11 +124,13 @@ def _with_lone_scores(
         raise scores.not_two_classes(table, columns, classes)
     if not options.wide:
         columns = [scores.the_one_score(table, columns)]
-    members = []
-    for name, column in zip(_paired(columns if options.wide else [key], request), columns):
-        reading = scores.read_lone(table, name, column, classes, request)
-        reading.scale = _scale(name, key, True, request)
-        members.append(Member(name, key, reading, not (options.columns or options.predicted)))
+    members, named = [], scores.class_in_names(table, columns, classes, options.wide)
+    for name, column in zip(_paired(columns if options.wide else [source], request), columns):
+        reading = scores.read_lone(table, name, column, named, classes, request)
+        reading.scale = _scale(name, source, True, request)
+        members.append(
+            Member(name, source, reading, not (options.columns or options.predicted))
+        )
     return members
 
 
@@ -136,23 +140,25 @@ def _paired(given: list[str], request: Request) -> list[str]:
     return [names.paired(name, saved, given) for name in given]
 
 
-def _scale(name: str, key: str, is_lone: bool, request: Request) -> str:
+def _scale(name: str, source: str, is_lone: bool, request: Request) -> str:
     """Return a member's saved scale, or else that of the options."""
     if saved := request.saved(name):
         if saved.scale in (COUNTS, PERCENTAGES):
             return PERCENTAGES if is_lone else COUNTS
         return saved.scale
     # --logits-in may name a whole wide file.
-    return request.options.scale_of(key if key in request.options.logits_in else name, is_lone)
+    return request.options.scale_of(
+        source if source in request.options.logits_in else name, is_lone
+    )
 
 
 def _check_names(members: list[Member], tables: Mapping[str, Table], request: Request) -> None:
     seen: list[str] = []
-    for name, key, *_ in members:
+    for name, source, *_ in members:
         if name in seen:
-            raise tables[key].fault(f"another member is also called {name!r}. Rename one.")
+            raise tables[source].fault(f"another member is also called {name!r}. Rename one.")
         seen.append(name)
-    if len(seen) > MAX_MEMBERS and not request.conventions:
+    if len(seen) > MAX_MEMBERS and not request.in_python:
         raise InputError(f"The limit is {MAX_MEMBERS} members.")
     if not request.fitted:
         for stranger in set(request.options.logits_in) - {*seen, *tables}:

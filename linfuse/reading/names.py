@@ -169,7 +169,7 @@ def _naming(name: str, classes: Collection[str]) -> str:
         return rf"(?<!not )(?<!non )(?<!no )\b{own}\b"
     # Short names turn up by accident, as in model_0 or y_pred, and so need a marker.
     after = _MARKS_A_PROBABILITY if is_a_letter else _MARKS_A_CLASS
-    return rf"\b{_MARKS_A_CLASS} {own}$|^{own} {after}$"
+    return rf"\b{_MARKS_A_CLASS} {own}\b(?! \d)|^{own} {after}$"
 
 
 def paired(name: str, saved: Collection[str], given: Collection[str]) -> str:

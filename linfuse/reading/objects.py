@@ -35,7 +35,9 @@ def open_objects(source: Any, request: Request, by_row: Sequence[Any]) -> Opened
             array = source if source.ndim == 3 and source.shape[2] > 1 else None
         members = list(source) if np.iterable(source) else []
         own = [f"member {at}" for at in range(len(members))]
-        parts = dict(zip(request.fitted.in_order(len(own)) if request.fitted else own, members))
+        parts = dict(
+            zip(request.fitted.names_for(len(own)) if request.fitted else own, members)
+        )
     if not parts:
         raise ValueError(f"{_SHAPE}, got {source!r}.")
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from linfuse._checks import Floats, InputError, group_numbers, row_weights
 from linfuse.reading import classes, doubts, files, objects, roles, rows, scales
-from linfuse.reading.columns import labels_in, skipping
+from linfuse.reading.columns import labels_in, refuse_unknown_names, skipping
 from linfuse.reading.layout import Description, Options, Request, request_for_new_rows
 from linfuse.reading.members import Member, find_members
 from linfuse.reading.predictions import Predictions
@@ -36,21 +36,21 @@ def read_predictions(
     The labels are in the members' tables or in `y`, which may be the path of a file. New rows
     need no labels, and are read as the `fitted` ones were.
     """
-    conventions = not files.are_paths(source)
-    request = Request(options, conventions=conventions)
+    in_python = not files.are_paths(source)
+    request = Request(options, in_python=in_python)
     if fitted:
-        request = request_for_new_rows(options, fitted, conventions)
+        request = request_for_new_rows(options, fitted, in_python)
     if objects.is_table(source):
         request = replace(request, options=replace(request.options, wide=True))
     opened = _open(source, y, request, [groups, sample_weight], verbose)
     try:
         found = _read(opened, request)
     except InputError as error:
-        if conventions:
+        if in_python:
             # In Python the options are the keys of a dict.
             raise InputError(re.sub(r"--([a-z-]+)", r"the option '\1'", str(error))) from None
-        tables = [*opened.tables.values(), *filter(None, [opened.label_file])]
-        raise InputError(str(error), [*roles.id_fixes(tables), *error.fixes]) from None
+        fixes = [*roles.id_fixes(opened.every_table), *error.fixes]
+        raise InputError(str(error), fixes) from None
 
     n_rows = found.probabilities.shape[1]
     if groups is not None:
@@ -67,7 +67,7 @@ def read_predictions(
 
 
 def _open(source: Any, y: Any, request: Request, by_row: list[Any], verbose: bool) -> Opened:
-    if request.conventions:
+    if request.in_python:
         opened = objects.open_objects(source, request, [y, *by_row])
     else:
         opened = files.open_members(source, request, verbose)
@@ -77,20 +77,23 @@ def _open(source: Any, y: Any, request: Request, by_row: list[Any], verbose: boo
 
 
 def _read(opened: Opened, request: Request) -> Predictions:
+    if not request.fitted:
+        refuse_unknown_names(opened.every_table, request.options)
+
     # Each column gets its role: first the labels, then the members, and then the ids.
     label_file = opened.label_file and roles.of_label_file(opened.label_file, request.options)
     has_labels_apart = label_file is not None or opened.y is not None
     tables = {
-        name: roles.with_label(table, name, request, has_labels_apart)
+        name: roles.find_label(table, name, request, has_labels_apart)
         for name, table in opened.tables.items()
     }
     y = None if opened.y is None else objects.label_texts(opened.y, next(iter(tables.values())))
     known = classes.known_classes([*filter(None, [label_file]), *tables.values()], y, request)
     members, column_order = find_members(tables, known, request)
-    class_order = classes.in_order(column_order, known, request)
+    class_order = classes.class_order(column_order, known, request)
     for name in tables:
         used = [column for m in members if m.table == name for column in m.reading.used()]
-        tables[name] = roles.with_keys(tables[name].taking(used), request.options)
+        tables[name] = roles.find_keys(tables[name].taking(used), request.options)
 
     # The rows are matched, and the columns become probabilities.
     matched = rows.match_rows(list(tables.values()), label_file)
@@ -106,7 +109,7 @@ def _read(opened: Opened, request: Request) -> Predictions:
         unused=rows.unused_columns(matched),
     )
     if request.fitted:
-        return found if request.conventions else _with_key(found, every_table[0], request)
+        return found if request.in_python else _with_key(found, every_table[0], request)
 
     # The labels and the groups may stand in several tables, which must then agree.
     copies = [rows.Copy(t, labels_in(t, t.label).iloc[at]) for t, at in matched if t.label]

@@ -8,7 +8,7 @@ from linfuse.reading.layout import Options, Request
 from linfuse.reading.table import INDEX, Table
 
 
-def with_label(table: Table, member: str, request: Request, has_labels_apart: bool) -> Table:
+def find_label(table: Table, member: str, request: Request, has_labels_apart: bool) -> Table:
     """Find the labels in a member's table. In new rows they are only set aside."""
     table = _without_stated_columns(table, request.options)
     label, saved = request.options.label, request.saved(member)
@@ -39,7 +39,7 @@ def of_label_file(table: Table, options: Options) -> Table:
     """Find the labels and the ids in a file of labels. With no header, the ids come first."""
     table = _without_stated_columns(table, options)
     table = table.with_label(_the_one_label(table, _named_as_labels(table, options.label)))
-    table = with_keys(table, options)
+    table = find_keys(table, options)
     if not (table.has_header or table.keys) and table.width != 1 and "1" in table.free:
         table = table.with_keys(["1"])
     if table.label:
@@ -49,7 +49,7 @@ def of_label_file(table: Table, options: Options) -> Table:
     return table.with_label(table.free[0])
 
 
-def with_keys(table: Table, options: Options) -> Table:
+def find_keys(table: Table, options: Options) -> Table:
     """Find the ids: as stated, in the one column that is named so, or in a saved index."""
     if options.id:
         keys = _stated_keys(table, options)
@@ -102,8 +102,9 @@ def _looks_like_a_key(table: Table, name: str) -> bool:
         return True
     if names.is_reserved(name) or names.LABEL_NAME.fullmatch(name) or not table.has_header:
         return False
-    different = table.cells[name].nunique()
-    return not has_fractions(table, name) and different > min(2, len(table.cells) - 1)
+    # Two different numbers are more likely a flag, or a column of decisions.
+    least = 3 if numeric_columns(table, [name]) else 2
+    return table.cells[name].nunique() >= least and not has_fractions(table, name)
 
 
 def _without_stated_columns(table: Table, options: Options) -> Table:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from linfuse._checks import Indices, InputError
 from linfuse.reading import names, roles
+from linfuse.reading.columns import has_fractions
 from linfuse.reading.table import INDEX, Table
 
 # Joins the parts of an id that has several. No spreadsheet writes it.
@@ -121,7 +122,7 @@ def _refuse_other_orders(tables: list[Table]) -> None:
                 f"is this the id? Its values are not those of {first.source}, in order. Name "
                 "the columns that tell the rows apart with --id, or skip it with --ignore.",
                 column=odd,
-                fixes=[("--ignore", odd)],
+                fixes=[("--ignore", odd)] if has_fractions(table, odd) else [],
             )
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from linfuse.reading import names
 from linfuse.reading.classes import unnamed_order
+from linfuse.reading.columns import has_fractions
 from linfuse.reading.layout import Reading, Request
 from linfuse.reading.table import Table
 
@@ -15,6 +16,10 @@ def the_one_score(table: Table, columns: list[str]) -> str:
         return undecided[0]
     if len(columns) == 1:
         return columns[0]
+
+    def could_be_one(name: str) -> bool:
+        return has_fractions(table, name) or name not in undecided
+
     is_of_a_decision = any(map(names.CONFIDENCE.fullmatch, columns))
     likely_first = sorted(columns, key=lambda name: not names.is_a_score(name))
     raise table.fault(
@@ -24,7 +29,7 @@ def the_one_score(table: Table, columns: list[str]) -> str:
             ("--wide",),
             *(("--predicted", name) for name in likely_first[1:] if is_of_a_decision),
             ("--columns", ",".join(columns)),
-            *(("--columns", name) for name in likely_first),
+            *(("--columns", name) for name in likely_first if could_be_one(name)),
         ],
     )
 
@@ -44,13 +49,31 @@ def not_two_classes(table: Table, columns: list[str], classes: Sequence[str]) ->
     )
 
 
+def class_in_names(
+    table: Table, columns: list[str], classes: list[str], wide: bool
+) -> str | None:
+    """Return the class that the scores' names give.
+
+    In a wide table the names are the members', so they count only if several of them agree.
+    """
+    if not table.has_header or columns == ["0"] or (wide and len(columns) < 2):
+        return None  # A 0 is pandas' name for any column.
+    named = {names.class_in_name(column, classes) for column in columns}
+    return named.pop() if len(named) == 1 else None
+
+
 def read_lone(
-    table: Table, member: str, column: str, classes: list[str], request: Request
+    table: Table,
+    member: str,
+    column: str,
+    named: str | None,
+    classes: list[str],
+    request: Request,
 ) -> Reading:
     """Read a column as the score of one class, or of the class that each row was given."""
     if decisions := _decisions_of(table, member, column, request):
         return Reading({classes[1]: column}, predicted=decisions)
-    return Reading({_class_of(table, member, column, classes, request): column})
+    return Reading({_class_of(table, member, column, named, classes, request): column})
 
 
 def _decisions_of(table: Table, member: str, column: str, request: Request) -> str | None:
@@ -80,13 +103,15 @@ def own_or_decided(table: Table, column: str, decisions: Sequence[str]) -> Excep
 
 
 def _class_of(
-    table: Table, member: str, column: str, classes: list[str], request: Request
+    table: Table,
+    member: str,
+    column: str,
+    named: str | None,
+    classes: list[str],
+    request: Request,
 ) -> str:
     """Return the class of a lone score: by --positive, by its name, or by custom."""
     options = request.options
-    # In a wide table a column's name is a member's. A 0 is pandas' name for any column.
-    may_name_one = table.has_header and not options.wide and column != "0"
-    named = names.class_in_name(column, classes) if may_name_one else None
     if options.positive:
         stated = names.spelling(options.positive, classes)
         if named not in (None, stated) and stated in classes and not options.columns:
@@ -115,7 +140,7 @@ def _usual_class(table: Table, classes: list[str], request: Request) -> str | No
     """Return the class of a lone score that nothing names, if there is a custom."""
     if request.fitted and request.fitted.options.positive:
         return request.fitted.positive
-    if request.conventions:
+    if request.in_python:
         return unnamed_order(table, 2, classes, request)[1]
     pair = names.conventional_pair(classes)
     return pair[1] if pair else None

@@ -128,6 +128,10 @@ class Opened:
     index: pd.Index | None = None
     array: Floats | None = None
 
+    @property
+    def every_table(self) -> list[Table]:
+        return [*self.tables.values(), *filter(None, [self.label_file])]
+
 
 def make_table(frame: pd.DataFrame, source: str, index: Any = None, **beside: Any) -> Table:
     """Name a DataFrame's columns, and spread out cells of lists.

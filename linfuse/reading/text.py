@@ -32,7 +32,7 @@ class Opening(NamedTuple):
 def read_opening(lines: list[str], source: str, options: Options, of_labels: bool) -> Opening:
     """Find the separator, pass over any title, and tell a header from a first row of data."""
     lines = [line.removeprefix("# ") for line in lines[:1]] + lines[1:]  # NumPy's header.
-    separator = _separator(lines, holds_logits=options.logits and not of_labels)
+    separator = _separator(lines, source, holds_logits=options.logits and not of_labels)
     numbered = _split(lines, separator)
     if not numbered:
         raise InputError(f"{source}: the file is empty.")
@@ -83,15 +83,15 @@ def _split(lines: list[str], separator: str) -> dict[int, Row]:
     return rows
 
 
-def _separator(lines: list[str], holds_logits: bool) -> str:
+def _separator(lines: list[str], source: str, holds_logits: bool) -> str:
     """Return the likeliest separator. A comma within a list or a number is none."""
-    if _is_one_column_with_commas(lines, holds_logits):
+    if _is_one_column_with_commas(lines, source, holds_logits):
         return ";"
     masked = [VECTOR.sub("0", line) for line in lines]
     return max(_SEPARATORS, key=lambda separator: _regularity(masked, separator))
 
 
-def _is_one_column_with_commas(lines: list[str], holds_logits: bool) -> bool:
+def _is_one_column_with_commas(lines: list[str], source: str, holds_logits: bool) -> bool:
     """Say whether 0,25 is one number, as a spreadsheet saves it, and not two whole ones."""
     rows = [line.strip() for line in lines if line.strip('"\r\n ')]
     if rows and "," not in rows[0]:
@@ -99,7 +99,12 @@ def _is_one_column_with_commas(lines: list[str], holds_logits: bool) -> bool:
     if not (rows and all(map(_WITH_A_COMMA.fullmatch, rows))):
         return False
     are_shares = all(re.match(r"0,|[01]$", row) for row in rows) and max(map(len, rows)) > 3
-    return holds_logits or are_shares or any(map(_NO_WHOLE_NUMBER.search, rows))
+    are_decimals = are_shares or any(map(_NO_WHOLE_NUMBER.search, rows))
+    if holds_logits and not are_decimals and any("," in row for row in rows):
+        raise InputError(
+            f"{source}: is {rows[0]!r} one logit or two? Save the file with decimal points."
+        )
+    return are_decimals
 
 
 def _regularity(lines: list[str], separator: str) -> tuple[int, int, float]:

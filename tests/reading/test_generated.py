@@ -24,5 +24,5 @@ def test_a_reader_that_turns_the_rows_round_is_caught(monkeypatch):
         return np.arange(len(table.cells))[::-1]
 
     monkeypatch.setattr("linfuse.reading.rows._by_id", backwards)
-    outcomes = {line["outcome"] for seed in range(20) for line in misreads.try_draw(seed)}
-    assert misreads.MISREAD in outcomes
+    lines = (line for seed in SEEDS for line in misreads.try_draw(seed))
+    assert any(line["outcome"] == misreads.MISREAD for line in lines)

@@ -75,7 +75,7 @@ def test_a_row_for_each_class_gets_no_command(capsys):
     write(rows, rows)
     _, commands = refusal(capsys, COMPARE)
     assert commands == []
-    assert "Pivot" in refusal(capsys, [*COMPARE, "--columns", "probability"])[0]
+    assert "pivot" in refusal(capsys, [*COMPARE, "--columns", "probability"])[0]
 
 
 def test_a_score_that_changes_its_name_is_read_afresh(capsys):
@@ -132,7 +132,7 @@ def test_a_column_that_differs_between_members_can_be_skipped(capsys):
         table = pd.DataFrame({"y": [0, 1] * 20, "p": p, "decile": pd.qcut(p, 10, labels=False)})
         table.to_csv(f"{name}.csv", index=False)
     assert errors(capsys, [*COMPARE, "--ignore", "decile"])[0] == 40
-    assert "--ignore" in refusal(capsys, COMPARE)[1][0]
+    assert "--ignore" in refusal(capsys, [*COMPARE, "--columns", "p"])[0]
 
 
 def test_a_zip_from_the_finder_is_read(capsys):

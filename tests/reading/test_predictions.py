@@ -275,7 +275,7 @@ def test_a_first_row_of_0_and_1_is_never_dropped_in_silence():
 
 def test_counts_are_no_probabilities():
     with pytest.raises(InputError, match="row 1, column '1': 7 is not a probability"):
-        read("7,2,2\n1,3,6", labels="0\n2")
+        read("7,2,2\n1,3,6\n1,8,1", labels="0\n2\n1")
 
 
 def test_series_saved_by_pandas():

@@ -163,9 +163,9 @@ def test_the_reading_is_shown(members, capsys):
     tables, options = layouts(*members([1, 2], 60, 2), "logits")
     reading = compare_files(tables, options, capsys)["reading"]
     assert [reading[name]["scale"] for name in "ab"] == ["logits", "probabilities"]
-    assert compare(tables, options=options).details().splitlines()[-2:] == [
-        "Read a: logits of yes in 'score'; ids in 'id'; labels in 'y'.",
-        "Read b: probabilities of yes in 'score'; ids in 'id'; labels in 'y'.",
+    assert compare(tables, options=options).details().splitlines()[-4:-2] == [
+        "a read as: logits of yes in 'score'; ids in 'id'; labels in 'y'.",
+        "b read as: probabilities of yes in 'score'; ids in 'id'; labels in 'y'.",
     ]
     assert main(["compare", "a.csv", "b.csv", "--logits"]) == 2
     assert "b.csv: these are probabilities" in capsys.readouterr().err
@@ -279,7 +279,7 @@ def test_sets_of_class_columns_are_members_of_a_wide_table(members):
 @pytest.mark.parametrize(
     ("name", "values", "warned"),
     [
-        ("visit", np.arange(120) // 3, True),
+        ("case", np.arange(120) // 3, True),
         ("patient", np.arange(120) % 40, True),
         ("age", np.arange(120) % 40, False),
     ],

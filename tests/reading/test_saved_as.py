@@ -247,3 +247,31 @@ def test_an_index_with_no_name_is_never_joined_to_ids_unasked():
         read(text, labels)
     assert list(read(text, labels, ignore=["index"]).y) == [1, 0]
     assert list(read(text, labels, id="id,index").y) == [0, 1]
+
+
+def test_a_score_that_is_missing_throughout_is_not_replaced_by_the_labels():
+    with pytest.raises(InputError, match="column 'score': 'NA' is not a number"):
+        read("id,target,score\nk,1,NA\nl,0,NA", "id,target\nk,1\nl,0")
+
+
+def test_the_classes_option_wins_over_numbered_columns():
+    found = read("y,0,1,2\n1,.7,.2,.1\n2,.1,.8,.1\n0,.1,.1,.8", classes=["1", "2", "0"])
+    assert list(found.probabilities[0].argmax(axis=1)) == list(found.y) == [1, 2, 0]
+
+
+def test_two_whole_logits_are_not_read_as_one_with_a_decimal_comma():
+    with pytest.raises(InputError, match="is '2,1' one logit or two"):
+        read("2,1\n-1,3", "0\n1", logits=True)
+
+
+@pytest.mark.parametrize(
+    ("text", "wide"),
+    [("y,p0_cal\n1,.1\n0,.8", False), ("y,rf_prob_no,net_prob_no\nyes,.1,.1\nno,.8,.8", True)],
+)
+def test_a_score_of_the_negative_class_is_known_by_its_name(text, wide):
+    assert_allclose(read(text, wide=wide).probabilities[0], TWO)
+
+
+def test_a_misspelt_member_is_not_dropped():
+    with pytest.raises(InputError, match="--columns forrest: no file has such a column"):
+        read("y,xgb,forest,net\n1,.9,.9,.9", wide=True, columns=["xgb", "forrest", "net"])

@@ -63,7 +63,7 @@ def test_it_finds_twins_and_no_others():
     assert found.members.repeats[["b", "d"]].tolist() == ["d", "b"]
     (said,) = (sentence for sentence in found.sentences if "Near copies" in sentence)
     assert "b and d" in said and said.count(" and ") == 1
-    assert "their error): none." in repr(explain(*on_a_line([1, 1, 1], 5000)))
+    assert "pair's error): none." in repr(explain(*on_a_line([1, 1, 1], 5000)))
 
 
 def test_it_tells_a_bias_from_a_temperature(members):
@@ -74,7 +74,7 @@ def test_it_tells_a_bias_from_a_temperature(members):
     assert_allclose(biases.loc[["biased", "timid"]], [[-0.5, 1, -0.5], [0, 0, 0]], atol=0.12)
     said = " ".join(found.sentences)
     assert "log odds): biased (class bee)." in said and "error): biased, poor." in said
-    shared = explain(softmax(np.log(p) + [0, 0, 4], axis=2), y)
+    shared = explain(softmax(np.log(p[:2]) + [0, 0, 2], axis=2), y)
     assert "All are biased towards 2" in " ".join(shared.sentences)
 
 

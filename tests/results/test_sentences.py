@@ -56,9 +56,9 @@ def test_the_three_answers(case, max_members):
 
     expected = [4] if len(result.kept) == 4 else [len(result.kept), 4]
     if " costs " in on_members:
-        size = int(numbers(on_members)[2])
+        size = int(numbers(on_members)[3])
         cost = sign * unit * (result.sizes[metric][size] - result.sizes[metric][4])
-        expected += [size, 4, cost, *unit * result.sizes.loc[size, ["low", "high"]]]
+        expected += [4, size, cost, *unit * result.sizes.loc[size, ["low", "high"]]]
     assert numbers(on_members) == pytest.approx(expected, **close)
     assert all((name in on_members) == (name in result.kept) for name in NAMES) or expected == [
         4
@@ -100,7 +100,7 @@ def test_the_findings_of_explain(case):
 
     gaps = abs(p[..., 1] - p[..., 0])[:, np.ptp(choices, axis=0) > 0].mean(axis=1)
     say = gaps / gaps.sum()
-    assert named(text, r"Dominating .*over 37.5%") == list(NAMES[say > 0.375])
+    assert named(text, r"Too much .*over 37.5%") == list(NAMES[say > 0.375])
 
     errors, differs = (choices != y).mean(axis=1), (choices[:, None] != choices).mean(axis=2)
     assert named(text, "Near copies") == [
