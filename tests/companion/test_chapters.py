@@ -80,7 +80,8 @@ def globals_of(table):
 
 def hidden_names_in_view(cells):
     """Return the names that a visible cell uses and that only hidden cells have defined."""
-    hidden, visible, found = set(), {"book"}, set()
+    # Every chapter has these three, and the guide explains them.
+    hidden, visible, found = set(), {"book", "seed", "scale"}, set()
     for cell in cells:
         symbols = list(globals_of(symtable.symtable("".join(cell["source"]), "cell", "exec")))
         assigned = {symbol.get_name() for symbol in symbols if symbol.is_assigned()}
