@@ -30,7 +30,8 @@ def working_commands(
     words: Sequence[str], refusal: Exception, read: Callable[[list[str]], object]
 ) -> list[list[str]]:
     """Return the command with each fix that lets it `read`. A fix may need a further one."""
-    waiting, working = deque(_with_fixes(words, refusal)), []
+    waiting = deque(_with_fixes(words, refusal))
+    working: list[list[str]] = []
     for _ in range(_MOST_TRIALS):
         if not waiting or len(working) == _MOST_COMMANDS:
             break
