@@ -65,7 +65,8 @@ def skipping(columns: Iterable[str]) -> list[str]:
 
 def has_fractions(table: Table, column: str) -> bool:
     """Say whether any of a column's first cells is a number that is not whole."""
-    return bool(np.any(as_numbers(table.cells[column].head(_ROWS_TO_SEE_TEXT)) % 1 > 0))
+    fractions, _ = np.modf(as_numbers(table.cells[column].head(_ROWS_TO_SEE_TEXT)))
+    return bool(np.any(abs(fractions) > 0))
 
 
 def labels_in(table: Table, column: str) -> pd.Series:
