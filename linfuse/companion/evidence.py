@@ -252,8 +252,8 @@ class Typical(Evidence):
         )
         odds = "below 0.001" if chance < 0.001 else f"{chance:.2g}"
         finding += (
-            f". The probability that one of our splits is at least that far from our average "
-            f"is {odds}. The check fails below 0.05"
+            ". If the paper's experiment were like ours, the probability of a difference this "
+            f"large would be {odds}. The claim requires a probability of at least 0.05"
         )
         self._conclude(label, chance >= 0.05, finding)
         if wrong_by is not None:

@@ -125,6 +125,7 @@ def test_going_back_leaves_an_explorer_in_step_with_its_sliders(page, site, name
 def test_search_and_the_filter_find_a_claim(page, site, query, claim):
     page.goto(f"{site}search.html?q={quote(query)}")
     page.locator("#claim-results").get_by_role("link", name=f"({claim})").click()
+    page.wait_for_url("**/scoreboard.html#*")
     expect(page.locator("tr:has(:target)")).to_contain_text(claim)
     page.fill("input[name=words]", query)
     page.reload()
