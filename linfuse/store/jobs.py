@@ -191,10 +191,10 @@ class Experiment:
         title, workers = self.function.__name__, min(cpu_count(), len(jobs))
         if len(jobs) > 1 or new:
             rounds = math.ceil(len(jobs) / workers)
-            self.policy.say(
-                f"{title}: training {len(new)} jobs that are missing or out of date, and "
-                f"retraining up to {len(sample)} as a check. {self._forecast(rounds)}"
-            )
+            training = f"training {len(new)} jobs that are missing or out of date"
+            checking = f"retraining up to {len(sample)} jobs as a check"
+            tasks = [text for text, some in ((training, new), (checking, sample)) if some]
+            self.policy.say(f"{title}: {', and '.join(tasks)}. {self._forecast(rounds)}")
         due = chain(self._in_time(sample), new)
         # A check that read its members' predictions from the cache would check no training.
         anew = set(jobs if self.policy.fresh else sample)

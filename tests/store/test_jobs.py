@@ -210,7 +210,7 @@ def test_training_reports_the_time_to_go_and_a_timed_check_does_not(
 ):
     clock = [0]
 
-    def takes_a_minute(function, job, arguments):
+    def takes_a_minute(function, job, arguments, anew):
         clock[0] += 60
         return job, np.zeros(1, [("value", float)]), 1.0
 
