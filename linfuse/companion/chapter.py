@@ -216,7 +216,8 @@ class Chapter:
             "name": name,
             "headline": headline,
             **_guarded(text, conditions, named),
-            "claims": {ruling["id"]: ruling["computed"] for ruling in grounds},
+            # A list, because saving a notebook sorts the keys of a dict.
+            "claims": [[ruling["id"], ruling["computed"]] for ruling in grounds],
         }
         display(
             {"text/markdown": markup.finding(record, self._claims), RECORD: record}, raw=True

@@ -79,8 +79,8 @@ class Identity(Evidence):
     def __init__(self, label: str, left: Any, right: Any) -> None:
         residual = sympy.simplify(sympy.expand(sympy.sympify(left - right)))
         equal = residual.is_zero_matrix if residual.is_Matrix else residual == 0
-        verb = "proves" if equal else "cannot prove"
-        self._conclude(label, equal or None, f"SymPy {verb} that the two sides are equal")
+        outcome = "verified" if equal else "could not be verified"
+        self._conclude(label, equal or None, f"{outcome} symbolically, with SymPy")
 
 
 class NonNegative(Evidence):
@@ -114,7 +114,7 @@ class Close(Evidence):
         elif close:
             finding = f"{_number(a)} agrees with {_number(b)}"
         else:
-            finding = f"the claim requires {_number(a)} to equal {_number(b)}, which is false"
+            finding = f"{_both(a, b)}, but the claim requires them to be equal"
         self._conclude(label, close, finding)
 
 
@@ -133,9 +133,7 @@ class Below(Evidence):
         elif passed.all():
             finding = f"{_number(a)} is below {_number(b)}, as required"
         else:
-            finding = (
-                f"the claim requires {_number(a)} to be below {_number(b)}, which is false"
-            )
+            finding = f"{_both(a, b)}, but the claim requires the first to be smaller"
         self._conclude(label, passed.all(), finding)
 
 
@@ -270,14 +268,16 @@ class Typical(Evidence):
         fooled = chndtr(chdtri(k, 0.05), k, distance)
         if self.holds is None and fooled > _SELDOM:
             self.open_as = "untestable"
-            self.summary += (
-                f". Even with unlimited splits, {fooled:.0%} of wrong results would pass"
-            )
+            self.summary += f". Even with unlimited splits, {fooled:.0%} of the deliberately wrong rows would pass"
 
 
 def _number(value: Floats | float) -> str:
     """Show four digits, and rounding noise as zero."""
     return f"{round(np.asarray(value).item(), 12):z.4g}".replace("-", "−")
+
+
+def _both(a: Floats, b: Floats) -> str:
+    return f"the first value is {_number(a)} and the second is {_number(b)}"
 
 
 def _pair(left: ArrayLike, right: ArrayLike) -> tuple[Floats, ...]:

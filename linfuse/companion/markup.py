@@ -9,6 +9,11 @@ from linfuse.companion.records import Line, Ruling
 _MARKS = {True: "✓", False: "✗", None: "?"}
 # These verdicts leave a claim open, so a finding that rests on one must say so.
 _OPEN = ("inconclusive", "untestable", NOT_RUN, "failed")
+# Without a preface, a statement that did not hold would read as our result.
+_PREFACES = {
+    "corrected": "*As printed, before our correction:* ",
+    **dict.fromkeys(("not reproduced", *_OPEN), "*The statement that we tested:* "),
+}
 
 
 def literal(text: object) -> str:
@@ -49,7 +54,8 @@ def verdict(claim: Claim, record: Ruling, separator: str = " ") -> str:
     Everything else is in a fold. `separator` follows the badge.
     """
     shown = standing(claim, record["computed"])
-    head = f"{shown}{separator}**{claim.source}.** {claim.statement}"
+    preface = _PREFACES.get(record["computed"], "")
+    head = f"{shown}{separator}**{claim.source}.** {preface}{claim.statement}"
     note = f"*Our note:* {claim.note}" if claim.note else ""
     # The note on an exact claim gives its condition or its correction, which a reader needs.
     if note and not claim.experimental:
@@ -159,8 +165,8 @@ def finding(
     `link` gives a verdict's address. A notebook has no addresses, and names the claims by id.
     """
     grounds = []
-    for at, (name, computed) in enumerate(record.get("claims", {}).items(), 1):
-        words = "the main result" if at == 1 else f"result&nbsp;{at}"
+    for at, (name, computed) in enumerate(record["claims"], 1):
+        words = "the main test" if at == 1 else f"test&nbsp;{at}"
         label = f"[{words}]({link(name)})" if link else f"`{name}`"
         # A finding states a decided result itself. "Rejected" would seem to mean the finding.
         if computed in _OPEN:

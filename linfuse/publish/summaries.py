@@ -56,7 +56,7 @@ def report(
             r["name"]: {
                 "headline": r["headline"],
                 "text": r["markdown"],
-                "claims": [*r["claims"]],
+                "claims": [name for name, _ in r["claims"]],
             }
             for run in runs
             for r in run.records("finding")

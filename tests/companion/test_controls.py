@@ -1,5 +1,7 @@
 """The controls of a criterion, and the sentences that rest on verdicts."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,6 +10,7 @@ from scipy import stats
 from linfuse.companion import ledger, markup
 from linfuse.companion.chapter import Chapter
 from linfuse.companion.evidence import Close, Interval, Measured, Plausible, Typical, Within
+from linfuse.companion.sources import RECORD
 
 PASS, FAIL, OPEN = Close("", 1, 1), Close("", 1, 2), Within("", Interval(0, -1, 1), above=0)
 RUNS = stats.zscore(stats.norm.ppf((np.arange(40) + 0.5) / 40))
@@ -138,12 +141,18 @@ def test_a_finding_names_an_open_verdict_and_never_seems_to_be_rejected(shown):
 
 
 @pytest.mark.parametrize("text", ["By 0.62, and not 2.85.", "By 62% (95% interval: 31%)."])
-def test_a_finding_leads_first_to_the_verdict_that_shows_its_number(shown, text):
+def test_a_finding_leads_first_to_the_verdict_that_shows_its_number(monkeypatch, text):
+    outputs = []
+    monkeypatch.setattr(
+        "linfuse.companion.chapter.display", lambda data, raw: outputs.append(data)
+    )
     book = Chapter(0, 1)
     book.check("lf.census.eq9", Measured("", Interval(2.85, 2.75, 2.95)))
     book.check("lf.false-wins", Measured("", Interval(0.62, 0.31, 0.93)))
     book.finding("order", text, claims=["lf.census.eq9", "lf.false-wins"])
-    assert shown[2].index("lf.false-wins") < shown[2].index("lf.census.eq9")
+    saved = json.loads(json.dumps(outputs[-1][RECORD], sort_keys=True))  # As nbformat does.
+    quoted = markup.finding(saved, ledger.read_ledger(), lambda claim: claim)
+    assert "[the main test](lf.false-wins)" in quoted
 
 
 def test_a_verdict_shows_its_deciding_check_and_folds_the_rest(shown):
@@ -152,6 +161,7 @@ def test_a_verdict_shows_its_deciding_check_and_folds_the_rest(shown):
     Chapter(0, 1).check("lf.census.eq9", passes, fails)
     in_view, folded = shown[0].split("<details")
     assert ">rejected<" in in_view and "✗ Fails: 3.0 (95% interval: 2.0 to 4.0)" in in_view
+    assert "The statement that we tested:" in in_view
     for words in ("1 more check", "✓ Passes", "Controls", "We ran"):
         assert words in folded and words not in in_view
 
