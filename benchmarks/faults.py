@@ -126,12 +126,12 @@ def plant(fault: Fault) -> dict[str, str]:
     catcher = f"`{fault['claim']}`" if "claim" in fault else "The store"
     print(f"{fault['what']}: {catcher}, {outcome}", flush=True)
     row = fault["part"], fault["what"], catcher, outcome
-    return dict(zip(("Part", "Fault", "Caught by", "Through"), row))
+    return dict(zip(("Part", "Fault", "Caught by", "Detected through"), row))
 
 
 if __name__ == "__main__":
     table = pd.DataFrame(Parallel(-1, prefer="threads")(map(delayed(plant), FAULTS)))
     table.to_csv(root() / "book/measurements/faults.csv", index=False, lineterminator="\n")
-    n_missed = sum(table["Through"] == MISSED)
+    n_missed = sum(table["Detected through"] == MISSED)
     print(f"{len(table) - n_missed} of {len(table)} faults were caught.")
     sys.exit(int(n_missed > 0))

@@ -182,7 +182,7 @@ def describe(readings: Mapping[str, Reading], most_classes: int) -> list[str]:
 
 def _in_words(reading: Reading, most_classes: int) -> str:
     where = "in column {}".format if reading.width else "in {!r}".format
-    parts = [f"{name} {where(column)}" for name, column in reading.columns.items()]
+    parts = [f"class {name} {where(column)}" for name, column in reading.columns.items()]
     shown = _first_of(parts, most_classes)
     if reading.predicted:
         (column,) = reading.columns.values()

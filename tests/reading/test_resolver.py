@@ -164,8 +164,8 @@ def test_the_reading_is_shown(members, capsys):
     reading = compare_files(tables, options, capsys)["reading"]
     assert [reading[name]["scale"] for name in "ab"] == ["logits", "probabilities"]
     assert compare(tables, options=options).details().splitlines()[-4:-2] == [
-        "a read as: logits of yes in 'score'; ids in 'id'; labels in 'y'.",
-        "b read as: probabilities of yes in 'score'; ids in 'id'; labels in 'y'.",
+        "a read as: logits of class yes in 'score'; ids in 'id'; labels in 'y'.",
+        "b read as: probabilities of class yes in 'score'; ids in 'id'; labels in 'y'.",
     ]
     assert main(["compare", "a.csv", "b.csv", "--logits"]) == 2
     assert "b.csv: these are probabilities" in capsys.readouterr().err
