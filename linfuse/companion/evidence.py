@@ -268,7 +268,10 @@ class Typical(Evidence):
         fooled = chndtr(chdtri(k, 0.05), k, distance)
         if self.holds is None and fooled > _SELDOM:
             self.open_as = "untestable"
-            self.summary += f". Even with unlimited splits, {fooled:.0%} of the deliberately wrong rows would pass"
+            self.summary += (
+                f". Even with unlimited splits, {fooled:.0%} of the deliberately wrong rows "
+                "would pass"
+            )
 
 
 def _number(value: Floats | float) -> str:
