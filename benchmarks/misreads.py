@@ -23,7 +23,7 @@ from linfuse.reading.pipeline import read_predictions
 from linfuse.reading.predictions import Predictions
 
 # The seeds below these were used to mend the reader.
-SEEDS = range(100_000, 101_000)
+SEEDS = range(101_000, 102_000)
 READ, MENDED, STOPPED = "Read", "Refused, and a command reads it", "Refused, rightly for good"
 STUCK, MISREAD = "Refused, and no command reads it", "Misread"
 OUTCOMES = READ, MENDED, STOPPED, STUCK, MISREAD

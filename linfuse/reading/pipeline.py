@@ -182,7 +182,9 @@ def _with_key(found: Predictions, first: Table, request: Request) -> Predictions
     """A blend of files is written out, so its rows must not lose what tells them apart."""
     if first.has_named_keys:
         return found
-    if possible := rows.possible_keys(first):
+    # One value throughout, such as the model's name, tells no rows apart.
+    least = min(2, len(first.cells))
+    if possible := [n for n in rows.possible_keys(first) if first.cells[n].nunique() >= least]:
         raise first.fault(
             "is this the id? The output would lack it. Name the columns that tell the rows "
             "apart with --id, or skip it with --ignore.",

@@ -18,7 +18,8 @@ def the_one_score(table: Table, columns: list[str]) -> str:
         return columns[0]
 
     def could_be_one(name: str) -> bool:
-        return has_fractions(table, name) or name not in undecided
+        are_votes = name not in undecided and not names.is_a_score(likely_first[0])
+        return are_votes or has_fractions(table, name)
 
     is_of_a_decision = any(map(names.CONFIDENCE.fullmatch, columns))
     likely_first = sorted(columns, key=lambda name: not names.is_a_score(name))
