@@ -29,7 +29,10 @@ from linfuse.store.jobs import Experiment
 
 
 class Chapter:
-    """A running chapter. At a scale below 1, its experiments get no verdicts."""
+    """The object through which a notebook runs its experiments and shows its results.
+
+    `scale` multiplies the sizes of the experiments. Below 1, the experiments get no verdicts.
+    """
 
     def __init__(self, seed: int, scale: float) -> None:
         check_settings(seed, scale)
@@ -67,7 +70,7 @@ class Chapter:
     def compute(
         self, function: Callable[..., Any], jobs: Iterable[Any], tolerance: float = 1e-6
     ) -> pd.DataFrame:
-        """Return `function(*job)` for each job, from the store where it has that very run.
+        """Return `function(*job)` for each job. A result that is in the store is reused.
 
         The function takes numbers or text. It returns a table, a list of dicts or one dict,
         whose cells are numbers, text or arrays. The result is one table with the rows of all
@@ -97,9 +100,9 @@ class Chapter:
         """Compute and show a verdict.
 
         `evidence` tests the claim as it is printed, and `repair` tests the corrected statement.
-        The build compares an experiment's intervals with the recorded ones, and does the same
-        for the intervals in the tables or dicts of `pin`. The intervals in a dict are also
-        listed in the verdict's details.
+        To detect a change, the build compares an experiment's intervals with the recorded ones.
+        To have further intervals compared, pass them in `pin`, as tables or dicts. The
+        intervals in a dict are also listed in the verdict's details.
         """
         if not evidence or not all(isinstance(item, Evidence) for item in (*evidence, *repair)):
             raise TypeError(f"Claim {claim} needs evidence from linfuse.companion.evidence.")
@@ -142,7 +145,10 @@ class Chapter:
     def figure(
         self, figure: Figure, name: str, caption: str, alt: str, redraws: str = ""
     ) -> None:
-        """Show a figure. If it redraws a paper's figure, `redraws` is that claim's id."""
+        """Show a figure.
+
+        If it redraws a figure from a paper, set `redraws` to that figure's id in the ledger.
+        """
         if not any(ax.has_data() for ax in figure.axes):
             raise ValueError(f"Figure {name} is empty.")
         svg = io.StringIO()
@@ -203,8 +209,8 @@ class Chapter:
     ) -> None:
         """Show a conclusion that other pages can quote as ``{{ name }}``.
 
-        Wherever it is quoted, it links to the verdicts of its `claims`, starting with the
-        verdict that shows its first number. Name the conditions as for `read_out`.
+        Each quotation links to the verdicts of `claims`. The first link goes to the verdict
+        that shows the finding's first number. Name the conditions as for `read_out`.
         """
         if unruled := [claim for claim in claims if claim not in self._rulings]:
             raise ValueError(f"Finding {name} rests on {unruled[0]}, which has no verdict yet.")

@@ -44,10 +44,11 @@ class Evidence:
     def controlled(self, if_true: Iterable["Evidence"], if_false: Iterable["Evidence"]) -> Self:
         """Add controls: the same check, run on cases where the right answer is known.
 
-        The claim is true by construction in `if_true`, and false in `if_false`. A pass counts
-        only if the check passes at least half of the true cases and at most a fifth of the
-        false cases. A failure counts only if the check fails at most a fifth of the true
-        cases. Otherwise the question stays open.
+        The claim is true by construction in `if_true`, and false in `if_false`. If the check
+        passes on the real data, we accept that result only if it also passes at least half of
+        the true cases and at most a fifth of the false cases. If the check fails on the real
+        data, we accept that result only if it fails at most a fifth of the true cases.
+        Otherwise the check stays open.
         """
         true, false = ([item.holds for item in side] for side in (if_true, if_false))
         passes, fails = (true.count(outcome) / len(true) for outcome in (True, False))
@@ -196,8 +197,9 @@ class Within(Evidence):
 class Plausible(Evidence):
     """A printed value lies in an experiment's interval.
 
-    Give `if_false`, a clearly different value, to add controls. They resample the experiment
-    as if the printed value were the truth, and again as if `if_false` were.
+    Give `if_false`, a clearly different value, to add controls. The controls simulate the
+    experiment in two ways: with `printed` as the true value, and with `if_false` as the true
+    value.
     """
 
     def __init__(
@@ -223,10 +225,10 @@ class Plausible(Evidence):
 class Typical(Evidence):
     """A printed row of results is typical of our rows, by Hotelling's test at the 5% level.
 
-    For numbers that come in steps, `grain` is the standard deviation of an allowance for
-    noise in each cell. The controls hold out each of our rows in turn, and test it twice: as
-    it is, and shifted by `wrong_by`. If the test could not tell the two apart even with
-    unlimited rows, the claim is untestable.
+    Some results, such as error rates on a small test set, take only a few distinct values. To
+    allow for this, the test adds `grain` squared to the variance of each column. The controls
+    hold out each of our rows in turn, and test it twice: as it is, and shifted by `wrong_by`.
+    If the test could not tell the two apart even with unlimited rows, the claim is untestable.
     """
 
     def __init__(

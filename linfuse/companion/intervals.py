@@ -85,9 +85,10 @@ class Interval(_Ends):
     def pooled(cls, points: pd.Series) -> "Interval":
         """The interval for a mean over random splits that reuse the same examples.
 
-        `points` has the index levels "split" and "row", and counts a mistake as 100. The
-        variance is clustered both by split and by example. It includes an allowance for one
-        extra example on which the methods differ, so that the interval never has zero width.
+        `points` has the index levels "split" and "row", and its values are in percent, so one
+        mistake counts as 100. The variance is clustered both by split and by example. When two
+        methods are compared, they may agree on every example. To avoid an interval of zero
+        width, the variance always includes one extra example on which they differ.
         """
         splits, rows = (
             pd.factorize(points.index.get_level_values(level))[0] for level in ("split", "row")

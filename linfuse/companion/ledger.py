@@ -141,9 +141,12 @@ def rule(evidence: Sequence["Evidence"], repair: Sequence["Evidence"] = ()) -> s
     """Return the verdict that the evidence supports, or "failed" if it supports none.
 
     A claim with exact evidence is confirmed if every check holds. It is corrected if a check
-    fails and every check of the repair holds. An experiment is not reproduced if any check
-    fails, inconclusive if any check is open, and otherwise consistent. It is untestable if
-    all its open checks are untestable, and estimated if they are all plain measurements.
+    fails and every check of the repair holds.
+
+    In an experiment, a check can hold, fail or stay open (undecided). The verdict is "not
+    reproduced" if any check fails, and "consistent" if every check holds. Otherwise it is
+    "inconclusive", with two exceptions. It is "untestable" if more data could decide none of
+    the open checks, and "estimated" if every open check is a `Measured`.
     """
     outcomes = {item.holds for item in evidence}
     exact = {item.holds for item in evidence if not item.experimental}

@@ -163,8 +163,8 @@ def _listed(names: Collection[str]) -> str:
 def encode(features: pd.DataFrame, train: Indices) -> Floats:
     """Return every row as standardised numbers, by rules learnt from the training rows.
 
-    A missing number becomes the median, with a flag. Text becomes a flag for each of its
-    twenty commonest values.
+    A missing number is replaced by the median, and an extra column marks it as missing. A text
+    column is one-hot encoded, with at most twenty columns for its commonest values.
     """
     texts = features.select_dtypes(exclude="number").columns
     flags = OneHotEncoder(

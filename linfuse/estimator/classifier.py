@@ -32,8 +32,8 @@ class WeightedAverageClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimat
     """Average classifiers' probabilities, with weights learnt out of fold.
 
     `fit` checks the members' out-of-fold predictions as `compare` does, and gives the same
-    warnings. It cannot see a leak that was made before it, so do any oversampling inside each
-    member's pipeline.
+    warnings. It cannot detect data leakage from earlier preprocessing, so do any oversampling
+    inside each member's pipeline.
 
     Parameters
     ----------
@@ -49,15 +49,17 @@ class WeightedAverageClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimat
     cv : int, splitter or iterable, default=5
         The folds. A number or None means stratified folds, which keep `groups` whole. Folds
         that split a group, or that test classes they were not trained on, are refused. Folds
-        may overlap, in which case a row still counts once, or leave rows untested. If over a
-        twentieth of some class are copies, as after oversampling, a number and scikit-learn's
-        k-fold and shuffle splitters keep the copies of a row together.
+        may leave some rows untested. They may also overlap, and each row then still counts
+        once. If more than 5% of the rows of any class are duplicates, as after oversampling,
+        the duplicates of a row are kept in one fold. This applies when `cv` is a number, or one
+        of scikit-learn's k-fold or shuffle splitters.
     n_jobs : int, optional
         Workers for fitting the members.
     use : str, optional
-        "recommended" runs `compare` on the out-of-fold predictions, and predicts by its
-        advice. Another row of its table may be named too. By default no comparison is made,
-        and the members are averaged with `weights_`.
+        With "recommended", `fit` runs `compare` on the out-of-fold predictions, and the
+        classifier uses the recommended method. You may instead name any method in
+        `Comparison.table`. By default no comparison is made, and the members are averaged with
+        `weights_`.
 
     Attributes
     ----------

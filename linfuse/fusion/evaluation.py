@@ -59,8 +59,9 @@ def evaluate_methods(
 ) -> Evaluation:
     """Cross-fit every method, and decide among them.
 
-    `p` is (members, rows, classes), `y` holds columns, and `groups` count from 0. The other
-    arguments are as for `compare`; `track` may wrap the folds in a progress bar.
+    `p` has the shape (members, rows, classes). `y` gives each row's class as an index into the
+    last axis, and the `groups` are numbered from 0. The other arguments are as for `compare`;
+    `track` may wrap the folds in a progress bar.
     """
     n_all, n_rows, n_classes = p.shape
     unit, metric = unit_of(metric, n_classes), check_metric(metric)

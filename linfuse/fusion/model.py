@@ -32,11 +32,12 @@ class Model:
 
 
 def error_matrix(p: Floats, y: Indices, boldness: Floats | None = None) -> Floats:
-    """Return the matrix Q for each row, as (members, members, rows). Its mean is Q.
+    """Return one error matrix for each row, with the shape (members, members, rows).
 
-    The diagonal holds each member's own error. The other entries are chosen so that v'Qv is
-    the measured error of every pair of members that have an equal say. With no `boldness`,
-    all the members are taken to be equally bold, as in FR 9.
+    Their mean over the rows is a matrix Q. For effective weights v, the predicted error of the
+    ensemble is v'Qv. The diagonal of Q holds each member's own error. The other entries make
+    the prediction exact for any two members that each have an effective weight of a half. With
+    no `boldness`, all the members are taken to be equally bold, as in FR 9.
     """
     # Dividing by the boldness gives an equal say. A decision does not depend on a row's sum.
     level = p if boldness is None else p / boldness[:, None, None]

@@ -137,7 +137,8 @@ def simulated_predictions(
 def tempered(member: Floats, y: Indices, new: Floats) -> Floats:
     """Return a member's `new` outputs, calibrated by temperature scaling.
 
-    The temperature minimises the log loss of the outputs `member` on the labels `y`.
+    `member` holds the member's outputs on labelled examples, and `y` holds their labels. The
+    temperature is chosen to minimise the log loss on those examples.
     """
 
     def heat(p: Floats, log_sharpness: float) -> Floats:

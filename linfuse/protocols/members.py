@@ -20,7 +20,7 @@ from linfuse._checks import Floats
 
 
 def mixed_members(seed: int) -> dict[str, BaseEstimator]:
-    """Return the eight classifiers, unfitted and untuned."""
+    """Return eight classifiers of different kinds, unfitted and untuned."""
     return {
         "logistic": LogisticRegression(),
         "discriminant": LinearDiscriminantAnalysis(solver="lsqr", shrinkage=0.01),
@@ -34,7 +34,10 @@ def mixed_members(seed: int) -> dict[str, BaseEstimator]:
 
 
 def mixed_predictions(X_train: Floats, y_train: NDArray[Any], X: Floats, seed: int) -> Floats:
-    """Train the eight and return their probabilities on X, as (members, rows, classes)."""
+    """Train the classifiers of `mixed_members`, and return their probabilities on `X`.
+
+    The result has the shape (members, rows, classes).
+    """
     scaler = StandardScaler().fit(X_train)
     X_train, X = scaler.transform(X_train), scaler.transform(X)
     # The iteration limits are part of the recipe.

@@ -13,9 +13,10 @@ from linfuse._checks import Floats, Indices
 def mark(
     fit: Any, X: Floats, y: NDArray[Any], validation: Indices, test: Indices
 ) -> dict[str, Any]:
-    """Return a candidate's `validation` error, the test `rows`, and which it gets `wrong`.
+    """Score `fit`, a fitted model that is one of several candidates.
 
-    Errors are in percent, so a mistake counts as 100.
+    The result is a dict. "validation" is the validation error in percent, and "rows" lists the
+    test rows. "wrong" holds 100 for each test row that is misclassified, and 0 for the others.
     """
     return {
         "validation": 100 * np.mean(fit.predict(X[validation]) != y[validation]),

@@ -17,9 +17,10 @@ def rotation(
 ) -> tuple[Indices, Indices, Indices]:
     """Return the training, validation and test rows of one split of a cross-validation.
 
-    At most `most` rows are divided into four stratified quarters. One quarter is the test set,
-    the next is the validation set, and the other two are the training set. The quarters change
-    roles with each split, and the rows are divided afresh after every four splits.
+    The argument `most` limits how many rows are used. These rows are divided into four
+    stratified quarters. One quarter is the test set, the next is the validation set, and the
+    other two are the training set. The quarters change roles with each split, and the rows are
+    divided afresh after every four splits.
     """
     repeat, turn = divmod(split, 4)
     rows = np.random.default_rng([seed, repeat]).permutation(len(y))[:most]

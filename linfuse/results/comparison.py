@@ -39,31 +39,35 @@ class Comparison:
     Attributes
     ----------
     recommendation : str
-        The method to deploy, as it is named in `table`. It is "pool and weights" unless another
-        fitted method is shown to be better. It is the simple average if the confidence
-        interval rules out a worthwhile gain from fitting.
+        The method to deploy, as it is named in `table`. The default method is "pool and
+        weights", which mixes log-linear pooling with a weighted average of calibrated members.
+        Another fitted method replaces the default only if it is shown to be better. If the
+        confidence interval rules out a worthwhile gain from fitting, the simple average is
+        recommended instead.
     kept : tuple of str
         The members that the recommended method needs, in the order in which they were given.
     gains : pandas.DataFrame
-        The recommended method's `gain` over the simple average of all the members, over the
-        best member that is kept and, if members were dropped, over the average of those kept.
-        `low` and `high` are the ends of 95% intervals that allow for the choice of method.
+        The recommended method's `gain` over each baseline. The baselines are the simple average
+        of all the members, and the best of the kept members. If members were dropped, the
+        average of the kept members is a third baseline. The columns `low` and `high` give 95%
+        confidence intervals, which account for the method having been chosen on the same rows.
     parameters : pandas.DataFrame
-        The recommended method's weight, temperature and power for each member that is kept, as
-        far as the method has them.
+        The recommended method's parameters for each kept member. Depending on the method, the
+        columns are the member's weight, its temperature, and its power in log-linear pooling.
     verdict : {"weighted", "best_member", "average", "cannot_tell"}
         Whether plain weights are shown to beat the simple average of the same members.
     sentence : str
         The recommendation and the verdict, in plain words.
     warnings : tuple of str
-        Signs that a member or the rows are not what they are taken for.
+        Warnings about possible problems with the members or the rows.
     notes : tuple of str
-        What the reader ignored or assumed, such as a column that has no role.
+        What linfuse ignored or assumed when it read the input, such as an unused column.
     metric : str
         The metric that decided.
     gain : float
         The held-out loss of the simple average minus that of the plain weights, for the same
-        members. For the AUC it is the rise.
+        members. For the AUC, it is the AUC of the plain weights minus that of the simple
+        average.
     interval : tuple of float
         A 95% confidence interval for `gain`.
     weights : ndarray of shape (members,)
@@ -72,17 +76,18 @@ class Comparison:
         Each method's held-out score, by each metric. The average precision is that of the
         positive class.
     members : pandas.DataFrame
-        Each member's plain weight, the least and the greatest that it got in any fold, and its
-        own score.
+        Each member's plain weight, its smallest and largest weight over the folds, and the
+        member's own score.
     classes_ : ndarray
         The classes as `y` gave them, in the order of the columns.
     sizes : pandas.DataFrame or None
-        With `max_members`, a line for each number of members: the default method's score, what
-        that `costs` against all the members, the `low` and `high` ends of a 95% interval, and
-        the member that the line `adds`.
+        If you gave `max_members`, the default method's score for each ensemble size. The column
+        `costs` is the extra loss compared with using all the members, and `low` and `high` give
+        its 95% confidence interval. The column `adds` names the member that is added at that
+        size.
     smallest : tuple of str or None
-        With `max_members`, the smallest of those ensembles that is not shown to be worse than
-        the whole. With few rows it may still be much worse.
+        If you gave `max_members`, the smallest ensemble in `sizes` that is not shown to be
+        worse than the full ensemble. With few rows, it may still be much worse.
     """
 
     verdict: str
@@ -182,7 +187,7 @@ def compare(
     verbose: bool = False,
     options: Mapping[str, Any] | None = None,
 ) -> Comparison:
-    """Say what to deploy, with which members, and whether that is worth the trouble.
+    """Recommend a way to combine the members, and estimate its gain over the simple average.
 
     Each method of combining the members is fitted on nine tenths of the rows and scored on the
     other tenth, ten times in turn.
@@ -196,20 +201,23 @@ def compare(
         "brier" is summed over the classes. With two classes, "neg_brier_score" reports half of
         that sum, as scikit-learn does.
     groups : array-like of shape (rows,), optional
-        Rows with the same value are not independent (one patient, one repeated row). They
-        share a fold and count once in the interval.
+        Give the same value to rows that are not independent, such as the rows of one patient.
+        Each group stays in one fold, and counts as one observation in the confidence intervals.
     max_members : int, optional
-        Keep at most so many members, and fewer if those do as well. Each fold ranks the
-        members for itself, so the intervals allow for the choice.
+        The largest number of members to keep. Fewer are kept if a smaller ensemble performs
+        equally well. The members are chosen again in each fold, so the confidence intervals
+        include the uncertainty of that choice.
     class_shares : dict or array-like, optional
-        Each class's share of the rows to come, if not that of these rows, as when they were
-        balanced on purpose. The rows are weighted to match.
+        The share of each class that you expect in new data. Give this if the labelled rows have
+        different shares, for example because you balanced the classes. The labelled rows are
+        then weighted to match the shares that you give.
     names : sequence of str, optional
         The members' names. By default, the keys of a dict.
     worthwhile : float, default=0.05
-        The least gain that you would care for, as a share of the simple average's loss.
-        If the interval rules that gain out, the simple average is recommended. Gains under
-        0.001 do not count either, unless this is 0.
+        The smallest gain that matters to you, as a fraction of the simple average's loss. If
+        the confidence interval shows that the gain is smaller, the simple average is
+        recommended. Unless `worthwhile` is 0, a gain below 0.001 is always treated as too
+        small.
     random_state : int, default=0
         Seeds the folds.
     verbose : bool, default=False

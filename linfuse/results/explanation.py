@@ -29,20 +29,24 @@ class Explanation:
     Attributes
     ----------
     members : pandas.DataFrame
-        A line for each member. `error` is its error rate, and a further column holds its score
-        by any other metric. `boldness` is its mean gap between its two highest probabilities,
-        on the rows where the members disagree. `say` is its effective weight in the simple
-        average, which is its share of the total boldness. `repeats` names the member that it
-        disagrees with least, and `differs` is the share of rows on which those two choose
-        different classes. ``bias: cat`` and so on are its biases, in log odds.
+        A line for each member. The column `error` is the member's error rate. If you chose
+        another metric, a further column holds that score. The column `boldness` is the mean gap
+        between the member's two highest probabilities, on the rows where the members disagree.
+        The column `say` is the member's effective weight in the simple average, which is its
+        share of the total boldness. The column `repeats` names the most similar other member,
+        and the column `differs` is the share of rows on which the two choose different classes.
+        The bias columns give the member's bias towards a class, in log odds. For a class named
+        "cat", the column is ``bias: cat``.
     trials : pandas.DataFrame
         The `measured` error of some ensembles of these members, and the error `predicted` by
         the book's equation. The first is the simple average, and the rest have random weights.
     miss, noise : float
-        The mean distance between those two errors, and what chance alone would make it.
+        `miss` is the mean absolute difference between the measured and the predicted errors in
+        `trials`. `noise` is the miss that chance alone would cause.
     fits : bool
-        Whether the equation describes this ensemble. It does not if the miss is over twice the
-        noise, and also over 0.01 or a fifth of the simple average's error.
+        Whether the equation describes this ensemble. It is True if `miss` is at most twice
+        `noise`. It is also True if `miss` is at most 0.01 and at most a fifth of the simple
+        average's error.
     sentences : tuple of str
         The findings, in plain words. The last is on how well the equation fits.
     warnings : tuple of str
@@ -85,7 +89,7 @@ class Explanation:
         return float(np.clip(say @ self.form @ say, 0, 1))
 
     def plot(self) -> "Figure":
-        """Draw the members, above the equation's predicted errors against the measured ones.
+        """Plot the members' measures, and below them the predicted against the measured errors.
 
         Returns
         -------
@@ -120,17 +124,19 @@ def explain(
 ) -> Explanation:
     """Say which members are weak, unusually confident, near copies or biased.
 
-    This describes the members. To choose a method of combining them, use `compare`.
+    This describes the members. It also tests the book's equation, which predicts the error of a
+    weighted average (FR 9, extended with boldness). To choose a method of combining the
+    members, use `compare`.
 
     Parameters
     ----------
     probabilities, y, class_shares, groups, names, sample_weight, options
         As for `compare`.
     metric : str, default="error"
-        The metric by which a member is called the best, or weak. The other measures and the
-        book's equation are always about the members' decisions.
+        The metric that decides which member is best and which members are weak. It does not
+        affect the other measures or the equation, which always concern the predicted classes.
     random_state : int, default=0
-        Seeds the ensembles on which the equation is tried.
+        The seed of the random weights that are used to test the equation.
 
     Returns
     -------

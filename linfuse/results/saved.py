@@ -43,7 +43,8 @@ class Blend:
     recommendation : str
         The method that `predict_proba` applies unless told otherwise.
     class_shares : list of float or None
-        The share of new rows that its offsets assume for each class. Earlier formats lack it.
+        The share of each class that the fitted methods expect in new data. It is None for files
+        in earlier formats.
     """
 
     weights: dict[str, float]
@@ -157,10 +158,11 @@ class Blend:
             must be in the order in which they were fitted, which is the order that is printed.
             The members that were kept are enough.
         use : str, default="recommended"
-            Or the name of another method: a row of the comparison's table.
+            The method to apply: "recommended", or the name of any method in `Comparison.table`.
         class_shares : dict or array-like, optional
-            Each class's share of the rows to come, if not that of the labelled rows. It moves
-            the offsets by Bayes' rule. The rows that are given never have a say in it.
+            The share of each class that you expect in new data, if it differs from the labelled
+            rows. The fitted class offsets are then adjusted by Bayes' rule. The shares are
+            never estimated from the new rows.
         as_frame : bool, default=False
             Return a DataFrame, with the rows' index and a column for each class.
 
@@ -238,7 +240,8 @@ def load(path: str | os.PathLike[str]) -> Blend:
     Parameters
     ----------
     path : str or path
-        A weights file of any format. Format 1 holds only the weights, and so recommends them.
+        A weights file of any format. A file in format 1, the oldest, holds only plain weights,
+        so these become the recommended method.
 
     Returns
     -------

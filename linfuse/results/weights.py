@@ -27,9 +27,10 @@ def fit_weights(
     ----------
     probabilities : array-like of shape (members, rows, classes), dict, or list of paths
         Predictions on rows that the members were not trained on. A member may be an array or
-        a DataFrame whose columns name the classes. With two classes it may also be one score
-        a row, which is the probability of the class that a Series' name gives, or else of the
-        later class in sorted order. Rows with a pandas index are matched by that index.
+        a DataFrame whose columns name the classes. With two classes, a member may also give a
+        single probability for each row. If the member is a Series that is named after a class,
+        this is the probability of that class. Otherwise it is the probability of the class that
+        sorts last. Rows with a pandas index are matched by that index.
     y : array-like of shape (rows,), or path
         Each row's true class, as its name or as the position of its column. Some classes may
         be absent. Columns that have no names are the classes in sorted order, as in

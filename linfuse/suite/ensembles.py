@@ -26,7 +26,8 @@ MOST_ROWS = 6000
 class Split(NamedTuple):
     """The members' names, and their predictions on rows that they were not trained on.
 
-    `validation` and `test` have the shape (members, rows, classes). The labels are columns.
+    `validation` and `test` have the shape (members, rows, classes). Each label is an index into
+    the last axis.
     """
 
     members: list[str]
