@@ -24,7 +24,11 @@ from linfuse.reading.predictions import Predictions
 
 # The seeds below these were used to mend the reader.
 SEEDS = range(101_000, 102_000)
-READ, MENDED, STOPPED = "Read", "Refused, and a command reads it", "Refused, rightly for good"
+READ, MENDED, STOPPED = (
+    "Read",
+    "Refused, and a command reads it",
+    "Refused, because a file is damaged",
+)
 STUCK, MISREAD = "Refused, and no command reads it", "Misread"
 OUTCOMES = READ, MENDED, STOPPED, STUCK, MISREAD
 PARSER = parser()

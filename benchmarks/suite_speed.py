@@ -24,7 +24,7 @@ str(benchmark(lambda validation, y, test: {rule}, data_sets={data_sets!r}, verbo
 FIRST_RULE, EDITED_RULE = "test.max(axis=0)", "np.median(test, axis=0)"
 QUICK = "The quick subset, from an empty cache"
 WHOLE = "The whole suite, from an empty cache"
-EDITED = "The whole suite again, with an edited fixed rule"
+EDITED = "The whole suite, from a full cache, with a new rule that needs no fitting"
 TARGET_SECONDS = {QUICK: 60, WHOLE: 600, EDITED: 20}
 
 

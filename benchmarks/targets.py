@@ -38,12 +38,14 @@ def targets() -> pd.DataFrame:
     nc = record("nc-defaults", keys=1).Ratio
     mean, by_set = nc.iloc[-1], nc.iloc[:-1]
     found = {
-        "The advice is within 1% of the better of plain weights and AutoGluon on every line of "
-        "the benchmark, and ahead of both overall": against_peers(quality),
-        "With 1000 labelled examples, the loss of three members is within 2% of the loss of "
-        "all the members": on_lines(fewer["Advice for three"], 1.02),
+        "On every line, the advice's loss is at most 1% above that of plain weights or "
+        "AutoGluon, whichever is better. Overall, the advice beats both.": against_peers(
+            quality
+        ),
+        "With 1000 labelled examples, an ensemble of three members has at most 2% more loss "
+        "than the full ensemble.": on_lines(fewer["Advice for three"], 1.02),
         "With default settings, the error of the NC classifier is within 5% of the error of "
-        "an MLP on standardised features": (
+        "an MLP on standardised features.": (
             f"The ratio of the errors is {mean:.2f} over {len(by_set)} data sets, and at most "
             f"1.05 on {(by_set <= 1.05).sum()} of them. The worst ratio is {by_set.max():.2f}, "
             f"on {by_set.idxmax()}.",

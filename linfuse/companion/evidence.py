@@ -134,7 +134,8 @@ class Below(Evidence):
         elif passed.all():
             finding = f"{_number(a)} is below {_number(b)}, as required"
         else:
-            finding = f"{_both(a, b)}, but the claim requires the first to be smaller"
+            wanted = "no larger than" if or_equal else "smaller than"
+            finding = f"{_both(a, b)}, but the claim needs the first to be {wanted} the second"
         self._conclude(label, passed.all(), finding)
 
 
@@ -186,9 +187,9 @@ class Within(Evidence):
             wanted = f"above {lower}" if np.isfinite(above) else f"below {upper}"
         whole = "the whole interval" if ours.low < ours.high else "this value"
         outcome = {
-            True: f"and {whole} meets that requirement",
-            False: f"but {whole} fails that requirement",
-            None: "but only part of the interval meets that requirement",
+            True: f"and {whole} lies in that range",
+            False: f"but {whole} lies outside that range",
+            None: "but only part of the interval lies in that range",
         }
         finding = f"{spelt_out(ours)}. The claim requires a value {wanted}, {outcome[holds]}"
         self._conclude(label, holds, finding)
@@ -247,13 +248,13 @@ class Typical(Evidence):
         chance = fdtrc(k, n - k, statistic) if n > k else 1.0
         self.estimate = Interval.around(chance, 0, n)
         theirs, means = (", ".join(f"{x:z.1f}" for x in xs) for xs in (row, ours.mean(axis=0)))
-        finding = f"the paper prints {theirs}, and our {n} splits average {means}".replace(
+        finding = f"the paper reports {theirs}. Our means over {n} splits are {means}".replace(
             "-", "−"
         )
         odds = "below 0.001" if chance < 0.001 else f"{chance:.2g}"
         finding += (
             ". If the paper's experiment were like ours, the probability of a difference this "
-            f"large would be {odds}. The claim requires a probability of at least 0.05"
+            f"large would be {odds}. We reject the claim if this is below 0.05"
         )
         self._conclude(label, chance >= 0.05, finding)
         if wrong_by is not None:
@@ -271,8 +272,8 @@ class Typical(Evidence):
         if self.holds is None and fooled > _SELDOM:
             self.open_as = "untestable"
             self.summary += (
-                f". Even with unlimited splits, {fooled:.0%} of the deliberately wrong rows "
-                "would pass"
+                ". We also tried the check on results that we made wrong on purpose. Even with "
+                f"unlimited splits, it would accept {fooled:.0%} of them"
             )
 
 

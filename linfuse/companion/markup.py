@@ -60,11 +60,11 @@ def verdict(claim: Claim, record: Ruling, separator: str = " ") -> str:
     # The note on an exact claim gives its condition or its correction, which a reader needs.
     if note and not claim.experimental:
         head, note = f"{head}<br>{note}", ""
-    deciding = _deciding(record["evidence"])
-    others = [item for item in record["evidence"] if item not in deciding]
-    in_view = [*(_check(item, record) for item in deciding), _departure(claim, record)]
+    first = deciding(record["evidence"])
+    others = [item for item in record["evidence"] if item not in first]
+    in_view = [*(_check(item, record) for item in first), _departure(claim, record)]
     folded = [
-        *map(_controls, deciding),
+        *map(_controls, first),
         *(f"{_check(item, record)} {_controls(item)}".strip() for item in others),
         _beside(record),
         note,
@@ -90,7 +90,7 @@ def findings(claim: Claim, record: Ruling) -> list[str]:
     return list(filter(None, [*checks, _beside(record), _departure(claim, record), remarks]))
 
 
-def _deciding(evidence: Sequence[Line]) -> list[Line]:
+def deciding(evidence: Sequence[Line]) -> list[Line]:
     """Return the first check that fails, or else that is open, or else the first of all."""
     return sorted(evidence, key=lambda item: (False, None, True).index(item["holds"]))[:1]
 
@@ -166,14 +166,14 @@ def finding(
     """
     grounds = []
     for at, (name, computed) in enumerate(record["claims"], 1):
-        words = "the main test" if at == 1 else f"test&nbsp;{at}"
+        words = "the verdict" if len(record["claims"]) == 1 else f"verdict&nbsp;{at}"
         label = f"[{words}]({link(name)})" if link else f"`{name}`"
         # A finding states a decided result itself. "Rejected" would seem to mean the finding.
         if computed in _OPEN:
             label += f" ({claims[name].shown(computed)})"
         grounds.append(marked_if_fragile(label, claims[name], computed))
     headline = f"**{record['headline']}** " if record.get("headline") else ""
-    small = f' <small class="grounds">See the evidence: {", ".join(grounds)}.</small>'
+    small = f' <small class="grounds">For the evidence, see {", ".join(grounds)}.</small>'
     return headline + record["markdown"] + (small if grounds else "")
 
 

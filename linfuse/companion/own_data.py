@@ -52,8 +52,8 @@ class Examples:
             f"There are {len(self.labels):,} rows and {self.features.shape[1]} features, with "
             f"{self.features.isna().sum().sum():,} missing values. Features read as text: "
             f"{', '.join(map(literal, texts)) or 'none'}. The column "
-            f"{literal(self.labels.name)} has {len(counts)} classes, of which the rarest, "
-            f"{literal(counts.idxmin())}, has {counts.min():,} rows."
+            f"{literal(self.labels.name)} has {len(counts)} classes. The rarest class is "
+            f"labelled {literal(counts.idxmin())}, and has {counts.min():,} rows."
         )
         return "\n".join([summary, "", *(f"- {note}" for note in self.notes)]).strip()
 

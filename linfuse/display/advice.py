@@ -23,7 +23,7 @@ _WHAT_IT_DOES = {
     recipes.CALIBRATED: "calibrates each member and gives it a weight",
     RECALIBRATED: "calibrates the simple average",
     recipes.LOG_LINEAR: "weights the members and corrects their biases",
-    recipes.MIXED: "calibrates, weights and corrects biases",
+    recipes.MIXED: "calibrates each member, gives it a weight and corrects its bias",
 }
 _UNPROVEN = ", so that part is unproven"
 # A class is rare if it has under this share of an even split of the rows.

@@ -175,9 +175,9 @@ class Scoreboard:
 
     def _item(self, claim: Claim) -> str:
         evidence = self._entries[claim.id]["evidence"]
-        failed = [f"{item['summary']}." for item in evidence if not item["holds"]]
-        # A missed experiment gives its numbers, whatever its note says.
-        why = [*failed, claim.note] if claim.experimental else [claim.note or failed[0]]
+        deciding = [f"{item['summary']}." for item in markup.deciding(evidence)]
+        # A missed experiment gives its deciding figure, whatever its note says.
+        why = [claim.note, *deciding] if claim.experimental else [claim.note or deciding[0]]
         if claim.to_settle:
             why.append(f"What would settle the question: {claim.to_settle}")
         return (

@@ -63,7 +63,7 @@ def test_it_finds_twins_and_no_others():
     assert found.members.repeats[["b", "d"]].tolist() == ["d", "b"]
     (said,) = (sentence for sentence in found.sentences if "Near copies" in sentence)
     assert "b and d" in said and said.count(" and ") == 1
-    assert "pair's error): none." in repr(explain(*on_a_line([1, 1, 1], 5000)))
+    assert "mean error): none." in repr(explain(*on_a_line([1, 1, 1], 5000)))
 
 
 def test_it_tells_a_bias_from_a_temperature(members):
