@@ -92,6 +92,7 @@ def comparison_details(result: "Comparison") -> list[Section]:
         if not math.isnan(gain.low):
             text = gain_text(Gain(*gain), result.metric)
         gains.append(f"The recommended method's gain over the {rival} is {text}.")
+    gains.append("A better score alone does not change the advice, as it may be due to chance.")
     parameters = None if result.parameters.empty else result.parameters
     sections = [
         Section(gains, result.table, "Every method, scored on rows that it was not fitted to"),

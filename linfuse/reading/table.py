@@ -145,8 +145,8 @@ def make_table(frame: pd.DataFrame, source: str, index: Any = None, **beside: An
     for place, (title, cells) in enumerate(frame.items(), 1):
         name = str(title).strip() if has_header else str(place)
         is_nameless = not (name and has_header)
-        if is_nameless and cells.isna().all():
-            continue
+        if is_nameless and "separator" in beside and cells.isna().all():
+            continue  # Spreadsheets pad a text file's rows with empty cells.
         leads_others = not columns and place < frame.shape[1]
         if leads_others and INDEX_NAME.fullmatch(name):
             index = cells.array

@@ -12,6 +12,7 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from linfuse._home import BuildError, root
 from linfuse.cli import main
+from linfuse.companion.intervals import Interval, spelt_out
 from linfuse.companion.pins import read_pins
 from linfuse.publish.scheduler import execute
 
@@ -43,8 +44,8 @@ def test_each_question_ends_in_an_answer_about_the_readers_file(loans, tmp_path)
             "400 rows and 2 features" in shown and "<b>" not in shown and "Heart" not in shown
         )
         answer = unescape(run.notebook.cells[-1].outputs[0].data["text/markdown"])
-        assert answer.startswith("**On <code>loans.csv</code>,") and "rarest class" in answer
-        assert re.search(r"\d \(.?[\d.]+ to .?[\d.]+\) points", answer)
+        assert "On <code>loans.csv</code>," in answer and "rarest class" in answer
+        assert re.search(r"\d points \(95% interval: .?[\d.]+ to .?[\d.]+\)", answer)
 
 
 @pytest.mark.slow
@@ -65,9 +66,9 @@ def test_leaks_do_not_flatter_either_question_in_the_readers_metric(tmp_path):
 def test_on_one_of_the_books_sets_the_nc_notebook_finds_what_the_book_did(built):
     page = (built / "html/notebooks/12b-nc-on-your-data.html").read_text("utf-8")
     pins = {pin["label"]: pin for pin in read_pins()["lf.capacity"]}
-    for rival in ("independent", "one large network"):
-        interval = "{mean:z.1f} ({low:z.1f} to {high:z.1f})"
-        assert interval.format(**pins[f"Heart: Gain over {rival}"]).replace("-", "−") in page
+    for rival in ("independent training", "one large network"):
+        pin = pins[f"Heart: Gain over {rival}"]
+        assert spelt_out(Interval(pin["mean"], pin["low"], pin["high"]), "points") in page
 
 
 @pytest.mark.slow

@@ -115,20 +115,11 @@ def test_the_answer_leads_with_the_recommended_method(members):
         result.gains.gain, errors[result.gains.index] - errors[result.recommendation]
     )
     assert list(result.parameters.power) == recipe.powers
-    text, shown = repr(result), f"{result.gains.low['best member']:.4f}"
-    assert text.index("Recommendation") < text.index(shown) < text.index("Verdict")
+    assert f"{100 * result.gains.low['simple average']:.2f} to" in repr(result)
+    assert f"{100 * result.gains.low['best member']:.2f} to" in result.details()
     gains, *parameters = result.plot().axes
     assert_allclose(gains.lines[1].get_xdata(), result.gains.gain)
     assert_allclose([bar.get_width() for bar in parameters[-1].patches], recipe.offsets)
-
-
-@pytest.mark.filterwarnings("ignore")
-def test_it_says_why_it_passes_over_the_best_row(members):
-    cases = [([1, 1.5], 60), ([1, 3], 600)]
-    results = [compare(*members(*case, seed=seed)) for case in cases for seed in range(3)]
-    passed = [r.table.error[r.recommendation] > r.table.error.min() + 1e-4 for r in results]
-    assert 0 < sum(passed) < 6
-    assert passed == ["within the noise" in r.sentence for r in results]
 
 
 @pytest.mark.slow

@@ -124,14 +124,14 @@ def test_memory_stays_below_the_size_of_the_input(members, metric):
 @pytest.mark.parametrize(
     ("p", "y", "message"),
     [
-        ([[0.5, 0.5]], [0], "shape"),
+        ([[[[0.5, 0.5]]]], [0], "shape"),
         ([[[0.5, 0.5]], [[1]]], [0], "probabilities"),
         ([[[0.5, 0.5], [2, 3]]], [0, 1], "member 0, row 1"),
         ([[[0.5, 0.5]], [[np.nan, 1]]], [0], "member 1, row 0"),
-        ([[[-0.5, 1.5]]], [0], "non-negative"),
-        ([[[0.5, 0.5]]], [2], "y must hold column indices"),
-        ([[[0.5, 0.5]]], [0.5], "y must hold column indices"),
-        ([[[0.5, 0.5]]], ["cat"], "^y "),
+        ([[[-0.5, 1.5]]], [0], "-0.5 is not a probability"),
+        ([[[0.5, 0.5]]], [2], r"the labels are \['2'\]"),
+        ([[[0.5, 0.5]]], [0.5], r"the labels are \['0.5'\]"),
+        ([[[0.5, 0.5]]], ["cat"], r"the labels are \['cat'\]"),
         ([[[0.5, 0.5]]], [0, 1], "y has 2 labels"),
     ],
 )

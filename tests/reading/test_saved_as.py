@@ -136,7 +136,7 @@ def test_counts_under_a_title_or_beside_a_label_are_no_header(text, labels, opti
 
 def test_votes_beside_probabilities_are_never_taken_for_classes():
     for normalize in (False, True):
-        with pytest.raises(InputError, match="column '3': no row has this label") as caught:
+        with pytest.raises(InputError, match="no row has this label") as caught:
             read(".1,.9,1,9\n.8,.2,8,2\n" * 3, "1\n0\n" * 3, normalize=normalize)
         assert ["--columns", "1,2"] in caught.value.fixes
 

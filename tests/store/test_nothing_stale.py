@@ -95,7 +95,7 @@ def reword(path, everything):
 def test_an_edit_to_the_reader_or_to_any_wording_changes_no_key(tmp_path):
     """These chapters' jobs reach the weights, the advice, the trainer and a reader's table."""
     package = shutil.copytree(root() / "linfuse", tmp_path / "linfuse")
-    speaking = "reading cli wording display portrait diagnosis own_columns"
+    speaking = "reading cli display results own_columns"
     for path in package.rglob("*.py"):
         reword(path, everything=bool({path.stem, path.parent.name} & set(speaking.split())))
     subprocess.run(
