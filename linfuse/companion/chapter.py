@@ -31,7 +31,8 @@ from linfuse.store.jobs import Experiment
 class Chapter:
     """The object through which a notebook runs its experiments and shows its results.
 
-    `scale` multiplies the sizes of the experiments. Below 1, the experiments get no verdicts.
+    `scale` multiplies the sizes of the experiments. If `scale` is below 1, the experiments get
+    no verdicts.
     """
 
     def __init__(self, seed: int, scale: float) -> None:
@@ -46,7 +47,11 @@ class Chapter:
         return {name: datasets.load(name.lower()) for name in names}
 
     def refuse_unknown_parameters(self) -> None:
-        """Raise ValueError if papermill set a name that the parameters cell lacks."""
+        """Raise ValueError if the notebook was run with an unknown parameter.
+
+        Notebooks are run by the tool papermill. Each parameter that is passed to papermill must
+        be defined in the notebook's parameters cell.
+        """
         cells = getattr(get_ipython(), "user_ns", {}).get("In", [])
         for before, cell in zip(cells, cells[1:]):
             if cell.startswith("# Parameters\n"):
@@ -101,7 +106,7 @@ class Chapter:
 
         `evidence` tests the claim as it is printed, and `repair` tests the corrected statement.
         To detect a change, the build compares an experiment's intervals with the recorded ones.
-        To have further intervals compared, pass them in `pin`, as tables or dicts. The
+        The argument `pin` adds more intervals to this comparison, as tables or dicts. The
         intervals in a dict are also listed in the verdict's details.
         """
         if not evidence or not all(isinstance(item, Evidence) for item in (*evidence, *repair)):
@@ -209,8 +214,9 @@ class Chapter:
     ) -> None:
         """Show a conclusion that other pages can quote as ``{{ name }}``.
 
-        Each quotation links to the verdicts of `claims`. The first link goes to the verdict
-        that shows the finding's first number. Name the conditions as for `read_out`.
+        Each quotation links to the verdicts of `claims`. The links are sorted automatically, so
+        that the verdict with the finding's first number comes first. Name the conditions as for
+        `read_out`.
         """
         if unruled := [claim for claim in claims if claim not in self._rulings]:
             raise ValueError(f"Finding {name} rests on {unruled[0]}, which has no verdict yet.")

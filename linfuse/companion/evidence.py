@@ -44,10 +44,10 @@ class Evidence:
     def controlled(self, if_true: Iterable["Evidence"], if_false: Iterable["Evidence"]) -> Self:
         """Add controls: the same check, run on cases where the right answer is known.
 
-        The claim is true by construction in `if_true`, and false in `if_false`. If the check
-        passes on the real data, we accept that result only if it also passes at least half of
-        the true cases and at most a fifth of the false cases. If the check fails on the real
-        data, we accept that result only if it fails at most a fifth of the true cases.
+        The claim is true by construction in `if_true`, and false in `if_false`. A pass on the
+        real data counts only if the check also passes in at least half of the true cases, and
+        in at most a fifth of the false cases. A failure on the real data counts only if the
+        check fails in at most a fifth of the true cases.
         Otherwise the check stays open.
         """
         true, false = ([item.holds for item in side] for side in (if_true, if_false))
@@ -224,7 +224,10 @@ class Plausible(Evidence):
 
 
 class Typical(Evidence):
-    """A printed row of results is typical of our rows, by Hotelling's test at the 5% level.
+    """A row of results in a paper's table is typical of the results of our own runs.
+
+    `printed` is the paper's row, and `rows` has one such row for each of our runs. They are
+    compared by Hotelling's test at the 5% level.
 
     Some results, such as error rates on a small test set, take only a few distinct values. To
     allow for this, the test adds `grain` squared to the variance of each column. The controls

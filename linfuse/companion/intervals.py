@@ -100,10 +100,11 @@ class Interval(_Ends):
         return interval
 
     def redrawn(self, truth: float, seed: int = 0) -> list["Interval"]:
-        """The intervals of many simulated experiments whose true value is `truth`.
+        """Simulate the experiment many times, and return the interval of each simulation.
 
-        Each simulation resamples this experiment's runs. For a pooled interval, it flips the
-        signs of the deviations at random instead.
+        The argument `truth` sets the true value in the simulations. Each simulation resamples
+        this experiment's runs. For a `pooled` interval, it flips the signs of the deviations at
+        random instead.
         """
         if self._redraw is None:
             raise ValueError("This interval was not made from runs, so it cannot be redrawn.")

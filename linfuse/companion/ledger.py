@@ -140,13 +140,15 @@ def seed_verdicts() -> dict[str, list[str]]:
 def rule(evidence: Sequence["Evidence"], repair: Sequence["Evidence"] = ()) -> str:
     """Return the verdict that the evidence supports, or "failed" if it supports none.
 
-    A claim with exact evidence is confirmed if every check holds. It is corrected if a check
-    fails and every check of the repair holds.
+    A claim with exact evidence is confirmed if every check holds. The argument `repair` holds
+    the checks of a corrected statement. If a check of the claim fails and all the checks in
+    `repair` hold, the verdict is "corrected".
 
     In an experiment, a check can hold, fail or stay open (undecided). The verdict is "not
     reproduced" if any check fails, and "consistent" if every check holds. Otherwise it is
-    "inconclusive", with two exceptions. It is "untestable" if more data could decide none of
-    the open checks, and "estimated" if every open check is a `Measured`.
+    "inconclusive", with two exceptions. It is "untestable" if all the open checks would stay
+    open even with more data. It is "estimated" if all the open checks are only measurements
+    (instances of the class `Measured`).
     """
     outcomes = {item.holds for item in evidence}
     exact = {item.holds for item in evidence if not item.experimental}

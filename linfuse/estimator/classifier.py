@@ -38,21 +38,22 @@ class WeightedAverageClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimat
     Parameters
     ----------
     estimators : list of (str, estimator)
-        Members with `predict_proba`. One wrapped in `sklearn.frozen.FrozenEstimator` is
-        not refitted, so give `fit` rows that it has not seen. Columns are matched by each
-        member's `classes_`, and a class that a member lacks gets probability zero from it.
+        The members, each of which must have a `predict_proba` method. A member that is wrapped
+        in `sklearn.frozen.FrozenEstimator` is not refitted. In that case, train the ensemble on
+        rows that this member has not seen. Columns are matched by each member's `classes_`. If
+        a member does not know a class, it gives that class a probability of zero.
         A member set to "drop" is left out.
     metric : {"error", "brier", "log_loss", "balanced_error", "auc"}, default="error"
-        What the weights minimise. With "balanced_error" and no `use`, `predict` also moves the
-        decision thresholds so that every class counts alike, and so may not pick the class
-        that `predict_proba` makes most probable.
+        What the weights minimise. If the metric is "balanced_error" and ``use=None``, then
+        `predict` also moves the decision thresholds so that all classes count equally. The
+        predicted class may then differ from the most probable class in `predict_proba`.
     cv : int, splitter or iterable, default=5
-        The folds. A number or None means stratified folds, which keep `groups` whole. Folds
-        that split a group, or that test classes they were not trained on, are refused. Folds
-        may leave some rows untested. They may also overlap, and each row then still counts
-        once. If more than 5% of the rows of any class are duplicates, as after oversampling,
-        the duplicates of a row are kept in one fold. This applies when `cv` is a number, or one
-        of scikit-learn's k-fold or shuffle splitters.
+        The folds. A number or None means stratified folds, which keep `groups` whole. A fold is
+        refused if it splits a group, or if its test rows contain a class that is missing from
+        its training rows. Folds may leave some rows untested. They may also overlap, and each
+        row then still counts once. If more than 5% of the rows of any class are duplicates, as
+        after oversampling, the duplicates of a row are kept in one fold. This applies when `cv`
+        is a number, or one of scikit-learn's k-fold or shuffle splitters.
     n_jobs : int, optional
         Workers for fitting the members.
     use : str, optional
@@ -70,7 +71,7 @@ class WeightedAverageClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimat
     estimators_ : list
         The members that were not dropped, refitted on all the rows.
     named_estimators_ : Bunch
-        The same by name, with "drop" for the others.
+        The fitted members, by name. A dropped member has the value "drop".
     classes_ : ndarray of shape (classes,)
         The labels that the members can predict, in the order of the output columns.
 

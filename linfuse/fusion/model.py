@@ -34,10 +34,13 @@ class Model:
 def error_matrix(p: Floats, y: Indices, boldness: Floats | None = None) -> Floats:
     """Return one error matrix for each row, with the shape (members, members, rows).
 
-    Their mean over the rows is a matrix Q. For effective weights v, the predicted error of the
-    ensemble is v'Qv. The diagonal of Q holds each member's own error. The other entries make
-    the prediction exact for any two members that each have an effective weight of a half. With
-    no `boldness`, all the members are taken to be equally bold, as in FR 9.
+    Their mean over the rows is a matrix Q. The predicted error of the ensemble is v'Qv, where v
+    holds the effective weights. A member's effective weight is its weight times its boldness,
+    rescaled so that v sums to one.
+
+    The diagonal of Q holds each member's own error. The other entries are chosen so that the
+    prediction is exact for any ensemble of two members with equal effective weights. If
+    `boldness` is None, all the members are taken to be equally bold, as in FR 9.
     """
     # Dividing by the boldness gives an equal say. A decision does not depend on a row's sum.
     level = p if boldness is None else p / boldness[:, None, None]

@@ -52,9 +52,9 @@ class NegativeCorrelationClassifier(ClassifierMixin, BaseEstimator):
         stops early. By default, three-fold cross-validation chooses the number with the
         lowest Brier score, up to 320. The ensemble is then trained again on all the
         examples. Choosing the number makes `fit` take up to three times as long. The folds
-        assume that the examples are independent. If several come from one patient or
-        customer, they choose too many epochs, so tune `max_epochs` yourself, for example
-        with `GridSearchCV` and `GroupKFold`.
+        assume that the examples are independent. If several examples come from one patient or
+        customer, the cross-validation chooses too many epochs. In that case, tune `max_epochs`
+        yourself, for example with `GridSearchCV` and `GroupKFold`.
     standardize : bool, default=True
         Whether to scale each feature to a mean of zero and a standard deviation of one on
         the training set.

@@ -10,7 +10,10 @@ from linfuse.nc.network import Networks
 
 
 def pairwise_gradient(f: Floats, d: Floats, gamma: float) -> Floats:
-    """Return Eq. 16 for outputs f of shape (members, classes) and a target d."""
+    """Return the gradient of the pairwise loss, as in Eq. 16 of Zanda et al.
+
+    `f` holds the outputs, with the shape (members, classes), and `d` is the target.
+    """
     f_ij = f[:, :, None] - f[:, None, :]
     d_ij = d[:, None] - d[None, :]
     mean_ij = f_ij.mean(axis=0)

@@ -24,9 +24,10 @@ def decompose_over_samples(
 ) -> pd.DataFrame:
     """Train on bootstrap samples of the examples outside `test`, and decompose the test error.
 
-    The classes must be 0 and 1. We decompose the squared error of the output for class 1 minus
-    the output for class 0, whose target is 1 or -1. The result has one row for each gamma. Its
-    columns are the terms of the ambiguity and bias-variance-covariance decompositions.
+    The classes must be 0 and 1. We subtract the output for class 0 from the output for class 1.
+    The target of this difference is 1 or -1, and we decompose its squared error. The result has
+    one row for each gamma. Its columns are the terms of the ambiguity and
+    bias-variance-covariance decompositions.
     """
     pool, target = np.setdiff1d(np.arange(len(y)), test), 2 * y[test] - 1
     X = StandardScaler().fit(X[pool]).transform(X)

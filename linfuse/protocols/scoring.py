@@ -13,7 +13,7 @@ from linfuse._checks import Floats, Indices
 def mark(
     fit: Any, X: Floats, y: NDArray[Any], validation: Indices, test: Indices
 ) -> dict[str, Any]:
-    """Score `fit`, a fitted model that is one of several candidates.
+    """Score one of several candidate models. The argument `fit` is the fitted model.
 
     The result is a dict. "validation" is the validation error in percent, and "rows" lists the
     test rows. "wrong" holds 100 for each test row that is misclassified, and 0 for the others.

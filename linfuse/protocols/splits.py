@@ -34,8 +34,8 @@ def rotation_with_copies(
 ) -> list[Indices]:
     """Like `rotation`, but keep each duplicate row in the same part as its `original`.
 
-    If there are more than `most` rows, take a sample of each class. A rare class keeps enough
-    rows to appear in every part.
+    The argument `most` limits the number of rows. Above that limit, a sample of each class is
+    used. A rare class keeps enough rows to appear in every part.
     """
     rows = np.unique(original)
     if most and len(y) > most:

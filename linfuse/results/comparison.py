@@ -55,7 +55,11 @@ class Comparison:
         The recommended method's parameters for each kept member. Depending on the method, the
         columns are the member's weight, its temperature, and its power in log-linear pooling.
     verdict : {"weighted", "best_member", "average", "cannot_tell"}
-        Whether plain weights are shown to beat the simple average of the same members.
+        How the plain weights (those of `fit_weights`) compare with the simple average of the
+        same members. "weighted" means that the weights are shown to be better. "best_member"
+        means that they are better, but the best member alone gives most of the gain. "average"
+        means that a worthwhile gain is ruled out. "cannot_tell" means that more rows are
+        needed.
     sentence : str
         The recommendation and the verdict, in plain words.
     warnings : tuple of str
@@ -63,7 +67,7 @@ class Comparison:
     notes : tuple of str
         What linfuse ignored or assumed when it read the input, such as an unused column.
     metric : str
-        The metric that decided.
+        The metric that was used to choose the recommended method.
     gain : float
         The held-out loss of the simple average minus that of the plain weights, for the same
         members. For the AUC, it is the AUC of the plain weights minus that of the simple
@@ -81,10 +85,10 @@ class Comparison:
     classes_ : ndarray
         The classes as `y` gave them, in the order of the columns.
     sizes : pandas.DataFrame or None
-        If you gave `max_members`, the default method's score for each ensemble size. The column
-        `costs` is the extra loss compared with using all the members, and `low` and `high` give
-        its 95% confidence interval. The column `adds` names the member that is added at that
-        size.
+        If you gave `max_members`, the default method's score for each ensemble size. The extra
+        loss, compared with using all the members, is in the column "costs". Its 95% confidence
+        interval is in "low" and "high". The name of the member that is added at each size is in
+        the column "adds".
     smallest : tuple of str or None
         If you gave `max_members`, the smallest ensemble in `sizes` that is not shown to be
         worse than the full ensemble. With few rows, it may still be much worse.
@@ -197,9 +201,9 @@ def compare(
     probabilities, y, sample_weight : array-like
         As for `fit_weights`. Files and DataFrames may hold the labels themselves.
     metric : {"error", "brier", "log_loss", "balanced_error", "auc"}, default="error"
-        The one metric that is optimised and that decides. scikit-learn's names work too.
-        "brier" is summed over the classes. With two classes, "neg_brier_score" reports half of
-        that sum, as scikit-learn does.
+        The metric that is used both to fit the methods and to choose among them. You can also
+        use scikit-learn's names. "brier" is summed over the classes. With two classes,
+        "neg_brier_score" reports half of that sum, as scikit-learn does.
     groups : array-like of shape (rows,), optional
         Give the same value to rows that are not independent, such as the rows of one patient.
         Each group stays in one fold, and counts as one observation in the confidence intervals.

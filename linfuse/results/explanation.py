@@ -29,14 +29,18 @@ class Explanation:
     Attributes
     ----------
     members : pandas.DataFrame
-        A line for each member. The column `error` is the member's error rate. If you chose
-        another metric, a further column holds that score. The column `boldness` is the mean gap
-        between the member's two highest probabilities, on the rows where the members disagree.
-        The column `say` is the member's effective weight in the simple average, which is its
-        share of the total boldness. The column `repeats` names the most similar other member,
-        and the column `differs` is the share of rows on which the two choose different classes.
-        The bias columns give the member's bias towards a class, in log odds. For a class named
-        "cat", the column is ``bias: cat``.
+        A table with one line for each member, and these columns:
+
+        - ``error``: the member's error rate. If you chose another metric, a further column
+          holds that score.
+        - ``boldness``: the mean gap between the member's two highest probabilities, on the rows
+          where the members disagree.
+        - ``say``: the member's effective weight in the simple average, which is its share of
+          the total boldness.
+        - ``repeats``: the name of the most similar other member.
+        - ``differs``: the share of rows on which those two members choose different classes.
+        - ``bias: cat``, for a class named "cat": the member's bias towards that class, in log
+          odds.
     trials : pandas.DataFrame
         The `measured` error of some ensembles of these members, and the error `predicted` by
         the book's equation. The first is the simple average, and the rest have random weights.
@@ -99,7 +103,7 @@ class Explanation:
         return figures.of_explanation(self)
 
     def details(self) -> str:
-        """Return how well the equation fits, and each member's every measure, as text."""
+        """Return a text that gives the equation's fit and all the measures of each member."""
         return report.as_text(report.explanation_details(self))
 
     def __repr__(self) -> str:

@@ -240,8 +240,8 @@ def load(path: str | os.PathLike[str]) -> Blend:
     Parameters
     ----------
     path : str or path
-        A weights file of any format. A file in format 1, the oldest, holds only plain weights,
-        so these become the recommended method.
+        A weights file from this or any earlier version of linfuse. The oldest files (format 1)
+        hold only plain weights, so these weights become the recommended method.
 
     Returns
     -------

@@ -20,8 +20,8 @@ def fit_weights(
 ) -> Floats:
     """Return weights for averaging classifiers: non-negative and summing to one.
 
-    The fewer the rows, the nearer the weights stay to equal. To learn whether they beat
-    the simple average, use `compare`.
+    With few rows, the weights are kept close to equal weights. To learn whether the weights
+    beat the simple average, use `compare`.
 
     Parameters
     ----------
@@ -33,8 +33,8 @@ def fit_weights(
         sorts last. Rows with a pandas index are matched by that index.
     y : array-like of shape (rows,), or path
         Each row's true class, as its name or as the position of its column. Some classes may
-        be absent. Columns that have no names are the classes in sorted order, as in
-        scikit-learn.
+        be absent. If the columns of `probabilities` have no names, they must be in the sorted
+        order of the classes, as in scikit-learn.
     metric : {"error", "brier", "log_loss", "balanced_error", "auc"}, default="error"
         What the weights should minimise. scikit-learn's names, such as "accuracy", work too.
     sample_weight : array-like of shape (rows,), optional

@@ -89,8 +89,8 @@ def benchmark(
     Raises
     ------
     ValueError
-        If a combiner raises, or returns the wrong shape, NaN or a negative value. The
-        message names the data set.
+        If a combiner raises an exception, or if its result has the wrong shape or contains NaN
+        or a negative value. The message names the data set.
 
     Examples
     --------

@@ -21,8 +21,10 @@ class Benchmark:
     Attributes
     ----------
     scores : DataFrame
-        The raw measurements: one ``loss`` for each ``ensemble``, ``kind``, number of labelled
-        ``rows`` and ``method``, with its ``data`` set and its number of ``test_rows``.
+        The raw measurements. Each line gives the ``loss`` of one ``method`` on one
+        ``ensemble``. The other columns are ``kind`` (the kind of ensemble), ``data`` (the data
+        set), ``rows`` (the number of labelled examples) and ``test_rows`` (the number of test
+        examples).
     metric : str
         The loss that was measured.
     """
