@@ -129,7 +129,7 @@ class Below(Evidence):
         passed = a < b + (1e-12 if or_equal else -1e-12)
         if a.size > 1:
             finding = f"this holds in {passed.sum():,} of {a.size:,} cases"
-        elif abs(a - b).max() <= 1e-12:
+        elif or_equal and abs(a - b).max() <= 1e-12:
             finding = f"both values are {_number(a)}"
         elif passed.all():
             finding = f"{_number(a)} is below {_number(b)}, as required"
@@ -187,9 +187,9 @@ class Within(Evidence):
             wanted = f"above {lower}" if np.isfinite(above) else f"below {upper}"
         whole = "the whole interval" if ours.low < ours.high else "this value"
         outcome = {
-            True: f"and {whole} lies in that range",
-            False: f"but {whole} lies outside that range",
-            None: "but only part of the interval lies in that range",
+            True: f"and {whole} lies in the required range",
+            False: f"but {whole} lies outside the required range",
+            None: "but only part of the interval lies in the required range",
         }
         finding = f"{spelt_out(ours)}. The claim requires a value {wanted}, {outcome[holds]}"
         self._conclude(label, holds, finding)
@@ -257,7 +257,7 @@ class Typical(Evidence):
         odds = "below 0.001" if chance < 0.001 else f"{chance:.2g}"
         finding += (
             ". If the paper's experiment were like ours, the probability of a difference this "
-            f"large would be {odds}. We reject the claim if this is below 0.05"
+            f"large would be {odds}. A probability below 0.05 counts as a failure"
         )
         self._conclude(label, chance >= 0.05, finding)
         if wrong_by is not None:
@@ -275,8 +275,8 @@ class Typical(Evidence):
         if self.holds is None and fooled > _SELDOM:
             self.open_as = "untestable"
             self.summary += (
-                ". We also tried the check on results that we made wrong on purpose. Even with "
-                f"unlimited splits, it would accept {fooled:.0%} of them"
+                ". One control uses results that we made wrong on purpose. Even with "
+                f"unlimited splits, the check would accept {fooled:.0%} of them"
             )
 
 

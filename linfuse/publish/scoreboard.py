@@ -100,7 +100,8 @@ def count_changes(claims: Iterable[Claim]) -> str:
     extended = sum(bool(claim.extended) and not claim.revised for claim in experiments)
     one_seed = sum(claim.seeds()[1] == 1 for claim in experiments)
     return (
-        f"The book tests {len(experiments)} claims by experiment. For {revised} of them, we "
+        f"Counting both the papers' claims and our own, the book tests {len(experiments)} "
+        f"claims by experiment. For {revised} of them, we "
         f"changed the criterion or the protocol after we had seen a first result. For another "
         f"{extended}, we kept the criterion but added runs or data sets. For {one_seed} of the "
         f"{len(experiments)} claims, we ran only one random seed."
@@ -175,9 +176,10 @@ class Scoreboard:
 
     def _item(self, claim: Claim) -> str:
         evidence = self._entries[claim.id]["evidence"]
-        deciding = [f"{item['summary']}." for item in markup.deciding(evidence)]
+        deciding = f"{markup.deciding(evidence)[0]['summary']}."
         # A missed experiment gives its deciding figure, whatever its note says.
-        why = [claim.note, *deciding] if claim.experimental else [claim.note or deciding[0]]
+        figure = f"<br>*Evidence:* {deciding}" if claim.note else deciding
+        why = [claim.note, figure] if claim.experimental else [claim.note or figure]
         if claim.to_settle:
             why.append(f"What would settle the question: {claim.to_settle}")
         return (
