@@ -43,7 +43,7 @@ class Chapter:
         style.use()
 
     def data_sets(self, *names: str) -> dict[str, tuple[Any, Any]]:
-        """Return each of these bundled sets as its features and its labels."""
+        """Load data sets that come with linfuse, as a dict of (features, labels) by name."""
         return {name: datasets.load(name.lower()) for name in names}
 
     def refuse_unknown_parameters(self) -> None:
@@ -82,8 +82,8 @@ class Chapter:
         the jobs, and a column for each of the function's arguments.
 
         A sample of the stored jobs is retrained as a check. No column may then change by more
-        than `tolerance`, relative to the size of its values. If a job uses code from outside
-        the notebook, linfuse and the installed libraries, its result is not kept.
+        than `tolerance`, relative to the size of its values. A job's result is stored only if
+        all its code comes from the notebook, from linfuse or from installed libraries.
         """
         table, account = Experiment(function, jobs, self._seed, self._scale).results(tolerance)
         text = f"`{function.__name__}`: {markup.runs(account)}"
@@ -214,9 +214,11 @@ class Chapter:
     ) -> None:
         """Show a conclusion that other pages can quote as ``{{ name }}``.
 
-        Each quotation links to the verdicts of `claims`. The links are sorted automatically, so
-        that the verdict with the finding's first number comes first. Name the conditions as for
-        `read_out`.
+        Each quotation links to the verdicts of `claims`. The order of the links is chosen
+        automatically.
+
+        As in `read_out`, pass the conditions that must hold for `text` to be true. Give each
+        one as a keyword argument, such as ``error_falls=after < before``.
         """
         if unruled := [claim for claim in claims if claim not in self._rulings]:
             raise ValueError(f"Finding {name} rests on {unruled[0]}, which has no verdict yet.")

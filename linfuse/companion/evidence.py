@@ -167,7 +167,8 @@ class Measured(Evidence):
 class Within(Evidence):
     """An experiment's whole interval lies between two limits.
 
-    The check fails if the whole interval lies outside them, and is open otherwise.
+    The check holds if the whole interval is inside the limits, and fails if the whole interval
+    is outside them. If the interval crosses a limit, the check stays open.
     """
 
     def __init__(
@@ -229,10 +230,14 @@ class Typical(Evidence):
     `printed` is the paper's row, and `rows` has one such row for each of our runs. They are
     compared by Hotelling's test at the 5% level.
 
-    Some results, such as error rates on a small test set, take only a few distinct values. To
-    allow for this, the test adds `grain` squared to the variance of each column. The controls
-    hold out each of our rows in turn, and test it twice: as it is, and shifted by `wrong_by`.
-    If the test could not tell the two apart even with unlimited rows, the claim is untestable.
+    Some results, such as error rates on a small test set, take only a few distinct values. Set
+    `grain` to the step between those values. The test adds its square to the variance of each
+    column.
+
+    Give `wrong_by` to add controls, which try the test on cases with a known answer. Each of
+    our rows in turn takes the place of the paper's row, and is compared with our other rows.
+    The row should pass as it is, and should fail once `wrong_by` is added to it. If the test
+    could not tell these two cases apart even with unlimited rows, the claim is untestable.
     """
 
     def __init__(

@@ -85,10 +85,14 @@ class Interval(_Ends):
     def pooled(cls, points: pd.Series) -> "Interval":
         """The interval for a mean over random splits that reuse the same examples.
 
-        `points` has the index levels "split" and "row", and its values are in percent, so one
-        mistake counts as 100. The variance is clustered both by split and by example. When two
-        methods are compared, they may agree on every example. To avoid an interval of zero
-        width, the variance always includes one extra example on which they differ.
+        `points` holds one value for each test example in each split, with the index levels
+        "split" and "row". The values are in percent: for an error rate, a mistake is 100 and a
+        correct answer is 0. The interval allows for correlation between values from the same
+        split, and between values from the same example.
+
+        If two methods agree on every example, the interval of their difference would have zero
+        width. To avoid this, we always add a small term to the variance. The term is the
+        variance that one disagreement would cause.
         """
         splits, rows = (
             pd.factorize(points.index.get_level_values(level))[0] for level in ("split", "row")
@@ -103,8 +107,8 @@ class Interval(_Ends):
         """Simulate the experiment many times, and return the interval of each simulation.
 
         The argument `truth` sets the true value in the simulations. Each simulation resamples
-        this experiment's runs. For a `pooled` interval, it flips the signs of the deviations at
-        random instead.
+        this experiment's runs. A `pooled` interval is simulated differently: we take the
+        values' deviations from their mean, and flip their signs at random.
         """
         if self._redraw is None:
             raise ValueError("This interval was not made from runs, so it cannot be redrawn.")

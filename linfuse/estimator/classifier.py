@@ -50,10 +50,11 @@ class WeightedAverageClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimat
     cv : int, splitter or iterable, default=5
         The folds. A number or None means stratified folds, which keep `groups` whole. A fold is
         refused if it splits a group, or if its test rows contain a class that is missing from
-        its training rows. Folds may leave some rows untested. They may also overlap, and each
-        row then still counts once. If more than 5% of the rows of any class are duplicates, as
-        after oversampling, the duplicates of a row are kept in one fold. This applies when `cv`
-        is a number, or one of scikit-learn's k-fold or shuffle splitters.
+        its training rows. A row may be in no test fold, or in several. A row that is tested
+        several times gets no extra influence on the weights. If more than 5% of the rows of any
+        class are duplicates, as after oversampling, the duplicates of a row are kept in one
+        fold. This applies when `cv` is a number, or one of scikit-learn's k-fold or shuffle
+        splitters.
     n_jobs : int, optional
         Workers for fitting the members.
     use : str, optional
@@ -67,7 +68,8 @@ class WeightedAverageClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimat
     weights_ : ndarray of shape (members,)
         The learnt weights, in the order of `estimators_`.
     comparison_ : Comparison or None
-        What `compare` found, if `use` is given. Its classes are positions in `classes_`.
+        What `compare` found, if `use` is given. In this result the classes are numbered 0, 1, 2
+        and so on, in the order of `classes_`.
     estimators_ : list
         The members that were not dropped, refitted on all the rows.
     named_estimators_ : Bunch
@@ -240,7 +242,8 @@ class WeightedAverageClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimat
         Returns
         -------
         ndarray of shape (rows,)
-            The labels that suit the metric, which are usually the most probable ones.
+            The most probable label for each row. With `metric="balanced_error"` and `use=None`,
+            the decision thresholds are moved, so the label may be a different one.
         """
         scores = self.predict_proba(X)
         if self._thresholds:

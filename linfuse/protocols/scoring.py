@@ -34,7 +34,11 @@ def choose(candidates: pd.DataFrame, within: Sequence[str] = ("split",)) -> pd.D
 
 
 def mistakes_of(candidates: pd.DataFrame, within: Sequence[str] = ("split",)) -> pd.Series:
-    """Return the test mistakes of the chosen candidates, averaged by split and row."""
+    """Return the test mistakes of the candidates that `choose` picks.
+
+    The result has one value for each test row in each split: 100 for a mistake, and 0
+    otherwise. If several candidates are picked in one split, their values are averaged.
+    """
     chosen = choose(candidates, within)
     splits, rows = np.repeat(chosen.split, chosen.rows.map(len)), np.concatenate([*chosen.rows])
     index = pd.MultiIndex.from_arrays([splits, rows], names=["split", "row"])

@@ -17,10 +17,10 @@ def rotation(
 ) -> tuple[Indices, Indices, Indices]:
     """Return the training, validation and test rows of one split of a cross-validation.
 
-    The argument `most` limits how many rows are used. These rows are divided into four
-    stratified quarters. One quarter is the test set, the next is the validation set, and the
-    other two are the training set. The quarters change roles with each split, and the rows are
-    divided afresh after every four splits.
+    If you set `most=n`, no more than n rows are used. The rows are divided into four stratified
+    quarters. One quarter is the test set, the next is the validation set, and the other two are
+    the training set. The quarters change roles with each split, and the rows are divided afresh
+    after every four splits.
     """
     repeat, turn = divmod(split, 4)
     rows = np.random.default_rng([seed, repeat]).permutation(len(y))[:most]
@@ -34,8 +34,8 @@ def rotation_with_copies(
 ) -> list[Indices]:
     """Like `rotation`, but keep each duplicate row in the same part as its `original`.
 
-    The argument `most` limits the number of rows. Above that limit, a sample of each class is
-    used. A rare class keeps enough rows to appear in every part.
+    If you set `most=n` and the data have more than n rows, each class is sampled so that about
+    n rows remain. A rare class keeps enough rows to appear in every part.
     """
     rows = np.unique(original)
     if most and len(y) > most:

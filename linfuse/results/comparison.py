@@ -85,10 +85,10 @@ class Comparison:
     classes_ : ndarray
         The classes as `y` gave them, in the order of the columns.
     sizes : pandas.DataFrame or None
-        If you gave `max_members`, the default method's score for each ensemble size. The extra
-        loss, compared with using all the members, is in the column "costs". Its 95% confidence
-        interval is in "low" and "high". The name of the member that is added at each size is in
-        the column "adds".
+        If you gave `max_members`, the default method's score for each ensemble size. Each
+        ensemble extends the one on the line above. The column "adds" names the new member, or
+        counts the new members if there are several. The extra loss, compared with using all the
+        members, is in the column "costs". Its 95% confidence interval is in "low" and "high".
     smallest : tuple of str or None
         If you gave `max_members`, the smallest ensemble in `sizes` that is not shown to be
         worse than the full ensemble. With few rows, it may still be much worse.

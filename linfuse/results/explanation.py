@@ -42,15 +42,16 @@ class Explanation:
         - ``bias: cat``, for a class named "cat": the member's bias towards that class, in log
           odds.
     trials : pandas.DataFrame
-        The `measured` error of some ensembles of these members, and the error `predicted` by
-        the book's equation. The first is the simple average, and the rest have random weights.
+        One line for each weighted average that was used to test the book's equation. The first
+        line has equal weights, and the rest have random weights. The column `measured` is the
+        actual error, and `predicted` is the error that the equation gives.
     miss, noise : float
         `miss` is the mean absolute difference between the measured and the predicted errors in
         `trials`. `noise` is the miss that chance alone would cause.
     fits : bool
         Whether the equation describes this ensemble. It is True if `miss` is at most twice
-        `noise`. It is also True if `miss` is at most 0.01 and at most a fifth of the simple
-        average's error.
+        `noise`. It is also True if `miss` is within both of these limits: 0.01, and a fifth of
+        the simple average's error.
     sentences : tuple of str
         The findings, in plain words. The last is on how well the equation fits.
     warnings : tuple of str

@@ -39,7 +39,7 @@ class Blend:
     classes_ : ndarray
         The classes as `y` gave them, in the order of the columns.
     classes : list of str
-        The same as text.
+        The entries of `classes_`, converted to strings.
     recommendation : str
         The method that `predict_proba` applies unless told otherwise.
     class_shares : list of float or None
@@ -155,8 +155,8 @@ class Blend:
         ----------
         probabilities : array-like of shape (members, rows, classes), dict, or list of paths
             As for `fit_weights`. A dict's members are matched by name. Members without names
-            must be in the order in which they were fitted, which is the order that is printed.
-            The members that were kept are enough.
+            must be in the same order as in `Blend.weights`. If `compare` dropped some members,
+            you need to give only those in `Comparison.kept`.
         use : str, default="recommended"
             The method to apply: "recommended", or the name of any method in `Comparison.table`.
         class_shares : dict or array-like, optional

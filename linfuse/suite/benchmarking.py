@@ -68,12 +68,13 @@ def benchmark(
         "all" means the whole suite: the data sets and pretrained tasks that were not used to
         choose the baselines' constants. "quick" means nine of those, for a first look.
         "development" means other data sets, on which you can tune a rule without overfitting
-        the suite. The baselines were tuned on those, and so have an advantage there.
+        the suite. The baselines have an advantage on the development sets, because they were
+        tuned on them.
     kinds : list of {"mixed", "strong", "pretrained"}, default all three
         The kinds of ensemble.
     rows : list of int, default=(50, 200, 1000)
-        The numbers of labelled validation examples to try. At each number, a data set is left
-        out if its validation set is too small.
+        The numbers of labelled validation examples to try. The results for 1000 examples, for
+        instance, leave out any data set with fewer than 1000 validation examples.
     seed : int, default=0
         The seed of the splits and of the members. Another seed trains the members again.
     n_jobs : int, default=-1
