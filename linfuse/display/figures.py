@@ -74,10 +74,8 @@ def of_explanation(found: "Explanation") -> "Figure":
     top, bottom = figure.subfigures(2, height_ratios=heights, squeeze=False)[:, 0]
     errors, weights, overlap = top.subplots(1, 3, sharey=True, squeeze=False)[0]
     _draw_bars(errors, (100 * members.error).rename("error (%)"))
-    _draw_bars(weights, (100 * members.say).rename("effective weight (%)"))
-    _draw_bars(
-        overlap, (100 * members.differs).rename("disagreement with the\nclosest member (%)")
-    )
+    _draw_bars(weights, (100 * members.say).rename("effective\nweight (%)"))
+    _draw_bars(overlap, (100 * members.differs).rename("least\ndisagreement (%)"))
     weights.axvline(100 / len(members), color="black", linestyle=":")
 
     ax = bottom.subplots()

@@ -52,7 +52,8 @@ def as_html(
     html = [f"<p><strong>Warning.</strong> {escape(text)}</p>" for text in warnings]
     html += map(_html, summary)
     html += ["<details><summary>Details</summary>", *map(_html, details), "</details>"]
-    return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(html)}</div>'
+    style = "border-left: 3px solid #56B4E9; padding-left: 1em"
+    return f'<div class="tex2jax_ignore mathjax_ignore" style="{style}">{"".join(html)}</div>'
 
 
 def _html(section: Section) -> str:
