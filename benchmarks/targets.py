@@ -46,9 +46,9 @@ def targets() -> pd.DataFrame:
         "than the full ensemble.": on_lines(fewer["Advice for three"], 1.02),
         "With default settings, the error of the NC classifier is within 5% of the error of "
         "an MLP on standardised features.": (
-            f"The ratio of the errors is {mean:.2f} over {len(by_set)} data sets, and at most "
-            f"1.05 on {(by_set <= 1.05).sum()} of them. The worst ratio is {by_set.max():.2f}, "
-            f"on {by_set.idxmax()}.",
+            f"The mean ratio of the errors over {len(by_set)} data sets is {mean:.2f}. On "
+            f"{(by_set <= 1.05).sum()} of the data sets, the ratio is at most 1.05. The worst "
+            f"ratio is {by_set.max():.2f}, on {by_set.idxmax()}.",
             mean <= 1.05,
         ),
     }

@@ -59,7 +59,7 @@ def verdict(claim: Claim, record: Ruling, separator: str = " ") -> str:
     note = f"*Our note:* {claim.note}" if claim.note else ""
     # The note on an exact claim gives its condition or its correction, which a reader needs.
     if note and not claim.experimental:
-        head, note = f"{head}<br>{note}", ""
+        head, note = f"{head} <br>{note}", ""
     first = deciding(record["evidence"])
     others = [item for item in record["evidence"] if item not in first]
     in_view = [*(_check(item, record) for item in first), _departure(claim, record)]
