@@ -75,15 +75,16 @@ class Chapter:
     def compute(
         self, function: Callable[..., Any], jobs: Iterable[Any], tolerance: float = 1e-6
     ) -> pd.DataFrame:
-        """Return `function(*job)` for each job. A result that is in the store is reused.
+        """Return `function(*job)` for each job. Results saved by earlier runs are reused.
 
         The function takes numbers or text. It returns a table, a list of dicts or one dict,
         whose cells are numbers, text or arrays. The result is one table with the rows of all
         the jobs, and a column for each of the function's arguments.
 
-        A sample of the stored jobs is retrained as a check. No column may then change by more
-        than `tolerance`, relative to the size of its values. A job's result is stored only if
-        all its code comes from the notebook, from linfuse or from installed libraries.
+        As a check, a sample of the stored jobs is run again. Each new value must match the
+        stored one to within `tolerance`, relative to the size of the values in its column. A
+        job's result is stored only if all its code comes from the notebook, from linfuse or
+        from installed libraries.
         """
         table, account = Experiment(function, jobs, self._seed, self._scale).results(tolerance)
         text = f"`{function.__name__}`: {markup.runs(account)}"
@@ -104,10 +105,11 @@ class Chapter:
     ) -> None:
         """Compute and show a verdict.
 
-        `evidence` tests the claim as it is printed, and `repair` tests the corrected statement.
-        To detect a change, the build compares an experiment's intervals with the recorded ones.
-        The argument `pin` adds more intervals to this comparison, as tables or dicts. The
-        intervals in a dict are also listed in the verdict's details.
+        `evidence` tests the claim as the paper prints it, and `repair` tests the corrected
+        statement. To detect a change in the results, the book's build compares an experiment's
+        confidence intervals with those that were recorded earlier. The argument `pin` adds more
+        intervals to this comparison, as tables or dicts. The intervals in a dict are also
+        listed in the verdict's details.
         """
         if not evidence or not all(isinstance(item, Evidence) for item in (*evidence, *repair)):
             raise TypeError(f"Claim {claim} needs evidence from linfuse.companion.evidence.")
@@ -152,7 +154,8 @@ class Chapter:
     ) -> None:
         """Show a figure.
 
-        If it redraws a figure from a paper, set `redraws` to that figure's id in the ledger.
+        If it redraws a figure from a paper, set `redraws` to that figure's id in
+        ``book/claims.toml``.
         """
         if not any(ax.has_data() for ax in figure.axes):
             raise ValueError(f"Figure {name} is empty.")
@@ -214,8 +217,8 @@ class Chapter:
     ) -> None:
         """Show a conclusion that other pages can quote as ``{{ name }}``.
 
-        Each quotation links to the verdicts of `claims`. The order of the links is chosen
-        automatically.
+        List the ids of the supporting claims in the argument `claims`. Every quotation then
+        links to their verdicts. The order of the links is chosen automatically.
 
         As in `read_out`, pass the conditions that must hold for `text` to be true. Give each
         one as a keyword argument, such as ``error_falls=after < before``.

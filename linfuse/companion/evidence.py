@@ -44,11 +44,13 @@ class Evidence:
     def controlled(self, if_true: Iterable["Evidence"], if_false: Iterable["Evidence"]) -> Self:
         """Add controls: the same check, run on cases where the right answer is known.
 
-        The claim is true by construction in `if_true`, and false in `if_false`. A pass on the
-        real data counts only if the check also passes in at least half of the true cases, and
-        in at most a fifth of the false cases. A failure on the real data counts only if the
-        check fails in at most a fifth of the true cases.
-        Otherwise the check stays open.
+        `if_true` holds cases in which the claim is known to be true, and `if_false` holds cases
+        in which it is known to be false. If the check is unreliable on these cases, its result
+        on the real data is ignored, and the check stays open.
+
+        - To trust a pass, we need two things. At least half of the true cases must pass, and at
+          most a fifth of the false cases may pass.
+        - To trust a failure, we need one thing. At most a fifth of the true cases may fail.
         """
         true, false = ([item.holds for item in side] for side in (if_true, if_false))
         passes, fails = (true.count(outcome) / len(true) for outcome in (True, False))
@@ -120,7 +122,10 @@ class Close(Evidence):
 
 
 class Below(Evidence):
-    """Each value in `smaller` is below its partner in `larger`. `or_equal` allows ties."""
+    """Each value in `smaller` is below the matching value in `larger`.
+
+    Set `or_equal` to allow ties.
+    """
 
     def __init__(
         self, label: str, smaller: ArrayLike, larger: ArrayLike, or_equal: bool = False
@@ -142,7 +147,7 @@ class Below(Evidence):
 class Simulation(Evidence):
     """The mean of random draws is within five standard errors of a prediction.
 
-    If the prediction is only approximate, `rtol` adds a relative allowance.
+    If the prediction is only approximate, use `rtol` to add a relative tolerance.
     """
 
     def __init__(self, label: str, draws: ArrayLike, predicted: float, rtol: float = 0) -> None:
@@ -197,11 +202,11 @@ class Within(Evidence):
 
 
 class Plausible(Evidence):
-    """A printed value lies in an experiment's interval.
+    """A value that the paper prints lies in our experiment's confidence interval.
 
-    Give `if_false`, a clearly different value, to add controls. The controls simulate the
-    experiment in two ways: with `printed` as the true value, and with `if_false` as the true
-    value.
+    To add controls, set `if_false` to a value that clearly differs from `printed`. The controls
+    test the check on simulated experiments. The true value is `printed` in one set of
+    simulations, and `if_false` in the other.
     """
 
     def __init__(
@@ -231,13 +236,13 @@ class Typical(Evidence):
     compared by Hotelling's test at the 5% level.
 
     Some results, such as error rates on a small test set, take only a few distinct values. Set
-    `grain` to the step between those values. The test adds its square to the variance of each
-    column.
+    `grain` to the step between those values. The test adds the square of this step to the
+    variance of each column.
 
-    Give `wrong_by` to add controls, which try the test on cases with a known answer. Each of
-    our rows in turn takes the place of the paper's row, and is compared with our other rows.
-    The row should pass as it is, and should fail once `wrong_by` is added to it. If the test
-    could not tell these two cases apart even with unlimited rows, the claim is untestable.
+    To add controls, set `wrong_by` to a shift for each column. The controls treat each of our
+    rows in turn as the paper's row, and test it against our other rows. The unchanged row
+    should pass the test, and the shifted row should fail. If the test could not tell these two
+    cases apart even with unlimited rows, the claim is untestable.
     """
 
     def __init__(

@@ -44,7 +44,10 @@ class Interval(_Ends):
 
     @classmethod
     def by(cls, estimator: Callable[[Floats], "Interval"], runs: ArrayLike) -> "Interval":
-        """The interval that `estimator` gives for the centre of independent runs."""
+        """An interval for the centre of independent runs, computed by your own function.
+
+        The function `estimator` takes the runs' values and returns an `Interval`.
+        """
         values = finite_array(runs, "runs", 1)
         interval = estimator(values)
         interval._redraw = partial(_resampled, estimator, values - interval.mean)
@@ -121,7 +124,7 @@ class Interval(_Ends):
 
     @property
     def brief(self) -> str:
-        """The estimate without its interval, rounded as it would be with the interval."""
+        """The estimate alone, as text. It is rounded as when the whole interval is shown."""
         return f"{self}".partition(" ")[0]
 
     @property

@@ -56,38 +56,36 @@ def verdict(claim: Claim, record: Ruling, separator: str = " ") -> str:
     shown = standing(claim, record["computed"])
     preface = _PREFACES.get(record["computed"], "")
     head = f"{shown}{separator}**{claim.source}.** {preface}{claim.statement}"
-    note = f"*Our note:* {claim.note}" if claim.note else ""
     # The note on an exact claim gives its condition or its correction, which a reader needs.
-    if note and not claim.experimental:
-        head, note = f"{head} <br>{note}", ""
-    first = deciding(record["evidence"])
-    others = [item for item in record["evidence"] if item not in first]
-    in_view = [*(_check(item, record) for item in first), _departure(claim, record)]
-    folded = [
-        *map(_controls, first),
-        *(f"{_check(item, record)} {_controls(item)}".strip() for item in others),
-        _beside(record),
-        note,
-        *_remarks(claim, record),
-    ]
-    parts = [head, _bullets(in_view)]
-    if any(folded):
-        title = f"Details and {counted(len(others), 'more check')}" if others else "Details"
-        parts += [
-            f'<details class="checks"><summary>{title}</summary>',
-            _bullets(folded),
-            "</details>",
-        ]
+    if claim.note and not claim.experimental:
+        head = f"{head} <br>*Our note:* {claim.note}"
+    parts = [head, _bullets(outcome(claim, record, deciding(record["evidence"])))]
+    title, folded = details(claim, record)
+    if folded:
+        opening = f'<details class="checks"><summary>{title}</summary>'
+        parts += [opening, _bullets(folded), "</details>"]
     return "\n\n".join(filter(None, parts))
 
 
-def findings(claim: Claim, record: Ruling) -> list[str]:
-    """Return all that is known about a verdict, one line for each check or remark."""
-    checks = [
-        f"{_check(item, record)} {_controls(item)}".strip() for item in record["evidence"]
+def outcome(claim: Claim, record: Ruling, checks: Sequence[Line]) -> list[str]:
+    """Return a line for each of these checks, and one if the verdict is not on record."""
+    lines = [_check(item, record) for item in checks]
+    return list(filter(None, [*lines, _departure(claim, record)]))
+
+
+def details(claim: Claim, record: Ruling) -> tuple[str, list[str]]:
+    """Return the title of a verdict's fold, and a line for each check or remark in it."""
+    first = deciding(record["evidence"])
+    others = [item for item in record["evidence"] if item not in first]
+    lines = [
+        *map(_controls, first),
+        *(f"{_check(item, record)} {_controls(item)}".strip() for item in others),
+        _beside(record),
+        f"*Our note:* {claim.note}" if claim.note and claim.experimental else "",
+        *_remarks(claim, record),
     ]
-    remarks = " ".join(_remarks(claim, record))
-    return list(filter(None, [*checks, _beside(record), _departure(claim, record), remarks]))
+    title = f"Details and {counted(len(others), 'more check')}" if others else "Details"
+    return title, list(filter(None, lines))
 
 
 def deciding(evidence: Sequence[Line]) -> list[Line]:
@@ -96,7 +94,7 @@ def deciding(evidence: Sequence[Line]) -> list[Line]:
 
 
 def _bullets(lines: Iterable[str]) -> str:
-    return "\n".join(f"- {line}" for line in lines if line)
+    return "\n".join(f"- {line}" for line in lines)
 
 
 def _check(item: Line, record: Ruling) -> str:

@@ -161,7 +161,7 @@ def _listed(names: Collection[str]) -> str:
 
 
 def encode(features: pd.DataFrame, train: Indices) -> Floats:
-    """Return every row as standardised numbers, by rules learnt from the training rows.
+    """Convert every row to standardised numbers. The encoding is fitted on the training rows.
 
     A missing number is replaced by the median, and an extra column marks it as missing. A text
     column is one-hot encoded, with at most twenty columns for its commonest values.

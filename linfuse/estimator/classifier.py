@@ -29,7 +29,7 @@ from linfuse.results.inputs import warn_about
 
 
 class WeightedAverageClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
-    """Average classifiers' probabilities, with weights learnt out of fold.
+    """A weighted average of classifiers, with weights learnt by cross-validation.
 
     `fit` checks the members' out-of-fold predictions as `compare` does, and gives the same
     warnings. It cannot detect data leakage from earlier preprocessing, so do any oversampling
@@ -40,21 +40,22 @@ class WeightedAverageClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimat
     estimators : list of (str, estimator)
         The members, each of which must have a `predict_proba` method. A member that is wrapped
         in `sklearn.frozen.FrozenEstimator` is not refitted. In that case, train the ensemble on
-        rows that this member has not seen. Columns are matched by each member's `classes_`. If
-        a member does not know a class, it gives that class a probability of zero.
-        A member set to "drop" is left out.
+        rows that this member has not seen. The members' output columns are matched by their
+        `classes_`. If a member does not know a class, it gives that class a probability of
+        zero. A member set to "drop" is left out.
     metric : {"error", "brier", "log_loss", "balanced_error", "auc"}, default="error"
-        What the weights minimise. If the metric is "balanced_error" and ``use=None``, then
-        `predict` also moves the decision thresholds so that all classes count equally. The
-        predicted class may then differ from the most probable class in `predict_proba`.
+        The metric that the weights optimise. If the metric is "balanced_error" and
+        ``use=None``, then `predict` also moves the decision thresholds so that all classes
+        count equally. The predicted class may then differ from the most probable class in
+        `predict_proba`.
     cv : int, splitter or iterable, default=5
-        The folds. A number or None means stratified folds, which keep `groups` whole. A fold is
-        refused if it splits a group, or if its test rows contain a class that is missing from
-        its training rows. A row may be in no test fold, or in several. A row that is tested
-        several times gets no extra influence on the weights. If more than 5% of the rows of any
-        class are duplicates, as after oversampling, the duplicates of a row are kept in one
-        fold. This applies when `cv` is a number, or one of scikit-learn's k-fold or shuffle
-        splitters.
+        The folds. A number or None means stratified folds, with each of the `groups` in one
+        fold. A fold is refused if it splits a group, or if its test rows contain a class that
+        is missing from its training rows. A row may be in no test fold, or in several. A row
+        that is tested several times gets no extra influence on the weights. Oversampling
+        creates duplicate rows. If more than 5% of the rows of any class are duplicates, all the
+        copies of a row are kept in one fold. This is done only when `cv` is a number, or one of
+        scikit-learn's k-fold or shuffle splitters.
     n_jobs : int, optional
         Workers for fitting the members.
     use : str, optional
@@ -132,8 +133,8 @@ class WeightedAverageClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimat
         groups : array-like of shape (rows,), optional
             Rows with the same value are not independent, and must share a fold.
         **params : dict
-            With metadata routing on, each member gets what it requests, as in
-            `StackingClassifier`.
+            Extra arguments for the members, if scikit-learn's metadata routing is enabled. Each
+            member receives the arguments that it requests, as in `StackingClassifier`.
 
         Returns
         -------
@@ -217,7 +218,7 @@ class WeightedAverageClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimat
             self._thresholds = fit_calibration(average, y, balanced(y, shares))
 
     def predict_proba(self, X: Any) -> Floats:
-        """Combine the members, with the learnt weights or as `use` says.
+        """Combine the members with the learnt weights, or with the method named in `use`.
 
         A member that has no effect on the result is not run.
 
@@ -242,8 +243,8 @@ class WeightedAverageClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimat
         Returns
         -------
         ndarray of shape (rows,)
-            The most probable label for each row. With `metric="balanced_error"` and `use=None`,
-            the decision thresholds are moved, so the label may be a different one.
+            The most probable label for each row. With ``metric="balanced_error"`` and
+            ``use=None``, the decision thresholds are moved, so the label may be different.
         """
         scores = self.predict_proba(X)
         if self._thresholds:

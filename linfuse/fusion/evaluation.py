@@ -57,11 +57,12 @@ def evaluate_methods(
     seed: int = 0,
     track: Track = iter,
 ) -> Evaluation:
-    """Cross-fit every method, and decide among them.
+    """Score every combining method by cross-validation, and choose one.
 
     `p` has the shape (members, rows, classes). `y` gives each row's class as an index into the
-    last axis, and the `groups` are numbered from 0. The other arguments are as for `compare`;
-    `track` may wrap the folds in a progress bar.
+    last axis, and the `groups` are numbered from 0. Use `track` to show a progress bar for the
+    folds. `importance` is the sample weight of each row. The other arguments are as for
+    `compare`, where `seed` is called `random_state`.
     """
     n_all, n_rows, n_classes = p.shape
     unit, metric = unit_of(metric, n_classes), check_metric(metric)

@@ -40,7 +40,8 @@ def error_matrix(p: Floats, y: Indices, boldness: Floats | None = None) -> Float
 
     The diagonal of Q holds each member's own error. The other entries are chosen so that the
     prediction is exact for any ensemble of two members with equal effective weights. If
-    `boldness` is None, all the members are taken to be equally bold, as in FR 9.
+    `boldness` is None, all the members are taken to be equally bold, as in Fumera and Roli's
+    Eq. 9.
     """
     # Dividing by the boldness gives an equal say. A decision does not depend on a row's sum.
     level = p if boldness is None else p / boldness[:, None, None]

@@ -49,8 +49,8 @@ class NegativeCorrelationClassifier(ClassifierMixin, BaseEstimator):
         To follow Eq. 16 exactly with a learning rate r, pass r * 2C / M.
     max_epochs : int, optional
         The number of passes over the training data. If you give a number, training never
-        stops early. By default, three-fold cross-validation chooses the number with the
-        lowest Brier score, up to 320. The ensemble is then trained again on all the
+        stops early. By default, three-fold cross-validation tries up to 320 epochs, and chooses
+        the number with the lowest Brier score. The ensemble is then trained again on all the
         examples. Choosing the number makes `fit` take up to three times as long. The folds
         assume that the examples are independent. If several examples come from one patient or
         customer, the cross-validation chooses too many epochs. In that case, tune `max_epochs`
@@ -140,8 +140,8 @@ class NegativeCorrelationClassifier(ClassifierMixin, BaseEstimator):
         X_val, y_val : array-like, optional
             A validation set, which is used only to compute `learning_curve_`. It has no
             effect on training. To make a pipeline transform `X_val`, turn on metadata
-            routing, give the pipeline `transform_input=["X_val"]`, and call
-            `set_fit_request(X_val=True, y_val=True)` on this classifier.
+            routing, give the pipeline ``transform_input=["X_val"]``, and call
+            ``set_fit_request(X_val=True, y_val=True)`` on this classifier.
 
         Returns
         -------
@@ -169,7 +169,7 @@ class NegativeCorrelationClassifier(ClassifierMixin, BaseEstimator):
         With the pairwise and the squared loss, the members' mean outputs need not sum to one.
         This method returns the probabilities that are nearest to those outputs. Some of
         these probabilities can be exactly zero, which can make the log loss infinite. If
-        the log loss matters to you, train with `loss="cross_entropy"`.
+        the log loss matters to you, train with ``loss="cross_entropy"``.
 
         Returns
         -------

@@ -37,8 +37,9 @@ def gamma_path(
     gammas : array-like of shape (settings,)
         The strengths of Negative Correlation learning to try, each from 0 to 1.
     n_jobs : int, optional
-        The number of parallel workers. Each worker trains up to sixteen copies at once, so
-        more workers help only if you have more gammas. The results do not depend on `n_jobs`.
+        The number of parallel workers. Each worker trains up to sixteen copies at once, so a
+        second worker helps only if you have more than sixteen gammas. The results do not depend
+        on `n_jobs`.
 
     Returns
     -------

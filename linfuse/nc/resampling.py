@@ -22,11 +22,12 @@ def decompose_over_samples(
     sample_rows: int,
     draw: np.random.Generator,
 ) -> pd.DataFrame:
-    """Train on bootstrap samples of the examples outside `test`, and decompose the test error.
+    """Train the model on several bootstrap samples, and decompose its test error.
 
-    The classes must be 0 and 1. We subtract the output for class 0 from the output for class 1.
-    The target of this difference is 1 or -1, and we decompose its squared error. The result has
-    one row for each gamma. Its columns are the terms of the ambiguity and
+    The argument `test` lists the test examples, and the samples are drawn from the other
+    examples. The classes must be 0 and 1. We subtract the output for class 0 from the output
+    for class 1. The target of this difference is 1 or -1, and we decompose its squared error.
+    The result has one row for each gamma. Its columns are the terms of the ambiguity and
     bias-variance-covariance decompositions.
     """
     pool, target = np.setdiff1d(np.arange(len(y)), test), 2 * y[test] - 1

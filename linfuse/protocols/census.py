@@ -117,7 +117,7 @@ def train_pool(
 def simulated_predictions(
     like: str, n_rows: int, n_parts: int, draw: np.random.Generator
 ) -> list[Part]:
-    """Return the outputs of six simulated members that satisfy FR 9 exactly.
+    """Return the outputs of six simulated members that satisfy Fumera and Roli's Eq. 9 exactly.
 
     The true difference between the two classes' probabilities is uniform on [-1, 1]. Each
     member estimates that difference with bounded noise. The size of the noise differs between

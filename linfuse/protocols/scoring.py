@@ -26,15 +26,15 @@ def mark(
 
 
 def choose(candidates: pd.DataFrame, within: Sequence[str] = ("split",)) -> pd.DataFrame:
-    """Return the scored candidate with the least validation error in each group.
+    """Return the candidate model with the lowest validation error in each group.
 
-    Ties go to the first.
+    The columns in `within` define the groups. In a tie, the first candidate is chosen.
     """
     return candidates.loc[candidates.groupby(list(within)).validation.idxmin()]
 
 
 def mistakes_of(candidates: pd.DataFrame, within: Sequence[str] = ("split",)) -> pd.Series:
-    """Return the test mistakes of the candidates that `choose` picks.
+    """Select candidate models with the function `choose`, and return their test mistakes.
 
     The result has one value for each test row in each split: 100 for a mistake, and 0
     otherwise. If several candidates are picked in one split, their values are averaged.

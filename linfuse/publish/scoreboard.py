@@ -242,13 +242,16 @@ def _row(claim: Claim) -> str:
 
 
 def _as_found(claim: Claim, entry: Entry) -> list[str]:
-    """Keep experiments and counterexamples in full, and count the checks that hold."""
-    telling = [item for item in entry["evidence"] if claim.experimental or not item["holds"]]
-    shown = entry.copy()
-    shown["evidence"] = telling
-    lines = [claim.note, *markup.findings(claim, shown)]
-    if passed := len(entry["evidence"]) - len(telling):
-        subject = "The corrected statement" if telling else "The claim"
+    """Return the lines of a claim's row. An experiment's further checks go in a fold."""
+    if claim.experimental:
+        title, lines = markup.details(claim, entry)
+        fold = render("details", title=title, lines=lines, is_revised=bool(claim.revised))
+        in_view = markup.outcome(claim, entry, markup.deciding(entry["evidence"]))
+        return [*in_view, fold] if lines else in_view
+    failed = [item for item in entry["evidence"] if not item["holds"]]
+    lines = [claim.note, *markup.outcome(claim, entry, failed)]
+    if passed := len(entry["evidence"]) - len(failed):
+        subject = "The corrected statement" if failed else "The claim"
         lines.append(f"✓ {subject} passes {markup.counted(passed, 'check')}.")
     return list(filter(None, lines))
 
@@ -258,7 +261,7 @@ def _values(printed: object) -> str:
         return "; ".join(
             f"{key} ({_values(value)})"
             if isinstance(value, dict)
-            else f"{key} {_values(value)}"
+            else f"{key}: {_values(value)}"
             for key, value in printed.items()
         )
     return ", ".join(map(_values, printed)) if isinstance(printed, list) else str(printed)

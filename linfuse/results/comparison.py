@@ -34,32 +34,33 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Comparison:
-    """What `compare` found. It prints a short answer, and `details` gives the rest.
+    """The result of `compare`. Print it for a short answer, or call `details` for more.
 
     Attributes
     ----------
     recommendation : str
         The method to deploy, as it is named in `table`. The default method is "pool and
         weights", which mixes log-linear pooling with a weighted average of calibrated members.
-        Another fitted method replaces the default only if it is shown to be better. If the
-        confidence interval rules out a worthwhile gain from fitting, the simple average is
-        recommended instead.
+        Another fitted method replaces the default only if it is shown to be better. The simple
+        average is recommended instead if the confidence interval shows that the gain is too
+        small to be `worthwhile`.
     kept : tuple of str
         The members that the recommended method needs, in the order in which they were given.
     gains : pandas.DataFrame
         The recommended method's `gain` over each baseline. The baselines are the simple average
         of all the members, and the best of the kept members. If members were dropped, the
         average of the kept members is a third baseline. The columns `low` and `high` give 95%
-        confidence intervals, which account for the method having been chosen on the same rows.
+        confidence intervals. The same rows are used to choose the method and to measure its
+        gain, so the intervals are widened to allow for that choice.
     parameters : pandas.DataFrame
         The recommended method's parameters for each kept member. Depending on the method, the
         columns are the member's weight, its temperature, and its power in log-linear pooling.
     verdict : {"weighted", "best_member", "average", "cannot_tell"}
         How the plain weights (those of `fit_weights`) compare with the simple average of the
         same members. "weighted" means that the weights are shown to be better. "best_member"
-        means that they are better, but the best member alone gives most of the gain. "average"
-        means that a worthwhile gain is ruled out. "cannot_tell" means that more rows are
-        needed.
+        also means that the weights are better, but that you would get most of the gain from the
+        best member alone. "average" means that a worthwhile gain is ruled out. "cannot_tell"
+        means that more rows are needed.
     sentence : str
         The recommendation and the verdict, in plain words.
     warnings : tuple of str
@@ -69,15 +70,14 @@ class Comparison:
     metric : str
         The metric that was used to choose the recommended method.
     gain : float
-        The held-out loss of the simple average minus that of the plain weights, for the same
-        members. For the AUC, it is the AUC of the plain weights minus that of the simple
-        average.
+        How much the plain weights improve the held-out score, compared with the simple average
+        of the same members. A positive gain means a lower loss, or a higher AUC.
     interval : tuple of float
         A 95% confidence interval for `gain`.
     weights : ndarray of shape (members,)
         The plain weights, fitted on all the rows, whatever the verdict.
     table : pandas.DataFrame
-        Each method's held-out score, by each metric. The average precision is that of the
+        Each method's held-out score, by each metric. Average precision is computed for the
         positive class.
     members : pandas.DataFrame
         Each member's plain weight, its smallest and largest weight over the folds, and the
@@ -85,13 +85,15 @@ class Comparison:
     classes_ : ndarray
         The classes as `y` gave them, in the order of the columns.
     sizes : pandas.DataFrame or None
-        If you gave `max_members`, the default method's score for each ensemble size. Each
-        ensemble extends the one on the line above. The column "adds" names the new member, or
-        counts the new members if there are several. The extra loss, compared with using all the
-        members, is in the column "costs". Its 95% confidence interval is in "low" and "high".
+        The default method's score for each ensemble size, or None without `max_members`. Each
+        line adds members to the ensemble on the line above. The column "adds" names the new
+        member, or counts the new members if there are several. The extra loss, compared with
+        using all the members, is in the column "costs". Its 95% confidence interval is in "low"
+        and "high".
     smallest : tuple of str or None
-        If you gave `max_members`, the smallest ensemble in `sizes` that is not shown to be
-        worse than the full ensemble. With few rows, it may still be much worse.
+        The smallest ensemble in the table `sizes` that may be as good as the full ensemble,
+        judging by the confidence interval. With few rows the interval is wide, so this ensemble
+        may still be much worse. It is None without `max_members`.
     """
 
     verdict: str
@@ -199,7 +201,8 @@ def compare(
     Parameters
     ----------
     probabilities, y, sample_weight : array-like
-        As for `fit_weights`. Files and DataFrames may hold the labels themselves.
+        As for `fit_weights`. You can leave out `y` if your files or DataFrames have a column of
+        labels.
     metric : {"error", "brier", "log_loss", "balanced_error", "auc"}, default="error"
         The metric that is used both to fit the methods and to choose among them. You can also
         use scikit-learn's names. "brier" is summed over the classes. With two classes,
@@ -216,18 +219,19 @@ def compare(
         different shares, for example because you balanced the classes. The labelled rows are
         then weighted to match the shares that you give.
     names : sequence of str, optional
-        The members' names. By default, the keys of a dict.
+        The members' names. If `probabilities` is a dict, its keys are the default names.
     worthwhile : float, default=0.05
         The smallest gain that matters to you, as a fraction of the simple average's loss. If
         the confidence interval shows that the gain is smaller, the simple average is
         recommended. Unless `worthwhile` is 0, a gain below 0.001 is always treated as too
         small.
     random_state : int, default=0
-        Seeds the folds.
+        The seed for dividing the rows into folds.
     verbose : bool, default=False
         Show a progress bar.
     options : dict, optional
-        How to read the input: the command line's options, such as ``{"positive": "spam"}``.
+        Options for reading the input. They are the same as on the command line, for example
+        ``{"positive": "spam"}``.
 
     Returns
     -------

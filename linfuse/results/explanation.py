@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Explanation:
-    """What `explain` measured. It prints as a few sentences and a table.
+    """The result of `explain`. Print it to see a few sentences and a table.
 
     Attributes
     ----------
@@ -50,10 +50,10 @@ class Explanation:
         `trials`. `noise` is the miss that chance alone would cause.
     fits : bool
         Whether the equation describes this ensemble. It is True if `miss` is at most twice
-        `noise`. It is also True if `miss` is within both of these limits: 0.01, and a fifth of
-        the simple average's error.
+        `noise`. It is also True if `miss` is small: at most 0.01, and at most a fifth of the
+        simple average's error.
     sentences : tuple of str
-        The findings, in plain words. The last is on how well the equation fits.
+        The findings, in plain words. The last sentence says how well the equation fits.
     warnings : tuple of str
         As for `compare`.
     """
@@ -76,13 +76,13 @@ class Explanation:
         Parameters
         ----------
         weights : array-like of shape (members,), or dict, optional
-            Non-negative and summing to one. A dict or Series is matched by name, and may leave
-            members out. Equal by default.
+            The weights must be non-negative and sum to one. By default they are equal. A dict
+            or Series is matched by name, and any member that it leaves out gets zero weight.
 
         Returns
         -------
         float
-            The error on rows like these.
+            The predicted error rate on data like those that you gave to `explain`.
         """
         names = self.members.index
         if isinstance(weights, Mapping | pd.Series):
@@ -94,7 +94,7 @@ class Explanation:
         return float(np.clip(say @ self.form @ say, 0, 1))
 
     def plot(self) -> "Figure":
-        """Plot the members' measures, and below them the predicted against the measured errors.
+        """Plot the members' measures, and compare the predicted and the measured errors.
 
         Returns
         -------
@@ -127,19 +127,19 @@ def explain(
     sample_weight: ArrayLike | None = None,
     options: Mapping[str, Any] | None = None,
 ) -> Explanation:
-    """Say which members are weak, unusually confident, near copies or biased.
+    """Say which members are weak, unusually confident, biased or nearly identical.
 
-    This describes the members. It also tests the book's equation, which predicts the error of a
-    weighted average (FR 9, extended with boldness). To choose a method of combining the
-    members, use `compare`.
+    The function also tests the book's equation, which predicts the error of a weighted average.
+    This is Fumera and Roli's Eq. 9, extended with boldness (see `added_error`). To choose a
+    method of combining the members, use `compare`.
 
     Parameters
     ----------
     probabilities, y, class_shares, groups, names, sample_weight, options
         As for `compare`.
     metric : str, default="error"
-        The metric that decides which member is best and which members are weak. It does not
-        affect the other measures or the equation, which always concern the predicted classes.
+        The metric that decides which member is best and which members are weak. The other
+        measures and the equation do not depend on this metric.
     random_state : int, default=0
         The seed of the random weights that are used to test the equation.
 

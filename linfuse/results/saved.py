@@ -29,13 +29,13 @@ _TABLES = ".csv .tsv .npy .npz .parquet .pq .xlsx .gz .zip .bz2 .xz"
 
 @dataclass(frozen=True)
 class Blend:
-    """Fitted ways of combining some members. `load` returns one.
+    """The result of `load`: fitted methods for combining the members of one ensemble.
 
     Attributes
     ----------
     weights : dict
-        The plain weight of each member, by name. Members that are given without names must
-        come in this order.
+        The plain weight of each member, by name. If you pass new predictions without names, put
+        the members in this order.
     classes_ : ndarray
         The classes as `y` gave them, in the order of the columns.
     classes : list of str
@@ -161,15 +161,16 @@ class Blend:
             The method to apply: "recommended", or the name of any method in `Comparison.table`.
         class_shares : dict or array-like, optional
             The share of each class that you expect in new data, if it differs from the labelled
-            rows. The fitted class offsets are then adjusted by Bayes' rule. The shares are
-            never estimated from the new rows.
+            rows. Bayes' rule is then used to adjust each class's offset (the intercept that the
+            method fitted). The shares are never estimated from the new rows.
         as_frame : bool, default=False
             Return a DataFrame, with the rows' index and a column for each class.
 
         Returns
         -------
         ndarray of shape (rows, classes), or DataFrame
-            Probabilities, in the order of `classes_` and of the first member's rows.
+            The probabilities. The columns follow the order of `classes_`, and the rows follow
+            the order of the first member's rows.
         """
         fitted = self.description(of_files=are_paths(probabilities))
         found = read_predictions(probabilities, fitted=fitted)
@@ -201,7 +202,7 @@ class Blend:
         Returns
         -------
         ndarray of shape (rows,), or Series
-            The most probable of `classes_`.
+            The most probable class for each row.
         """
         combined = self.predict_proba(
             probabilities, use=use, class_shares=class_shares, as_frame=as_frame
@@ -235,7 +236,7 @@ def check_name(path: Path, tables: Iterable[Path] = ()) -> None:
 
 
 def load(path: str | os.PathLike[str]) -> Blend:
-    """Read what `Comparison.save` or `linfuse compare --save` wrote.
+    """Read a file that was written by `Comparison.save` or ``linfuse compare --save``.
 
     Parameters
     ----------

@@ -20,23 +20,24 @@ def fit_weights(
 ) -> Floats:
     """Return weights for averaging classifiers: non-negative and summing to one.
 
-    With few rows, the weights are kept close to equal weights. To learn whether the weights
-    beat the simple average, use `compare`.
+    With few rows, the weights are kept nearly equal. To learn whether the weights beat the
+    simple average, use `compare`.
 
     Parameters
     ----------
     probabilities : array-like of shape (members, rows, classes), dict, or list of paths
-        Predictions on rows that the members were not trained on. A member may be an array or
+        Predictions on rows that the members were not trained on. Each member gives an array, or
         a DataFrame whose columns name the classes. With two classes, a member may also give a
-        single probability for each row. If the member is a Series that is named after a class,
-        this is the probability of that class. Otherwise it is the probability of the class that
-        sorts last. Rows with a pandas index are matched by that index.
+        single probability for each row. This is read as the probability of the class that comes
+        last in sorted order. To choose the class yourself, give a Series that is named after
+        it. Rows with a pandas index are matched by that index.
     y : array-like of shape (rows,), or path
-        Each row's true class, as its name or as the position of its column. Some classes may
-        be absent. If the columns of `probabilities` have no names, they must be in the sorted
-        order of the classes, as in scikit-learn.
+        Each row's true class, as its name or as the position of its column. Some classes may be
+        absent from `y`. If the columns of `probabilities` have no names, they must be in the
+        sorted order of the classes, as in scikit-learn.
     metric : {"error", "brier", "log_loss", "balanced_error", "auc"}, default="error"
-        What the weights should minimise. scikit-learn's names, such as "accuracy", work too.
+        The metric that the weights optimise. scikit-learn's names, such as "accuracy", work
+        too.
     sample_weight : array-like of shape (rows,), optional
         The importance of each row. Only the ratios matter.
 

@@ -47,11 +47,12 @@ def benchmark(
     n_jobs: int = -1,
     verbose: bool = True,
 ) -> Benchmark:
-    """Score a rule for combining classifiers on the book's ensembles, beside five baselines.
+    """Score a combining rule on the book's ensembles, and compare it with five baselines.
 
     The baselines are the simple average, the best member, the weights of `fit_weights`,
     stacking, and the method that `compare` recommends. The first call trains the members and
-    fits the baselines, which takes minutes. Both are then cached, so later calls take seconds.
+    fits the baselines, which takes minutes. The results are cached, so later calls take
+    seconds.
 
     Parameters
     ----------
@@ -65,16 +66,16 @@ def benchmark(
     metric : {"error", "brier", "log_loss"}, default="error"
         The loss on the test set. The baselines are fitted for the same loss.
     data_sets : "all", "quick", "development", or list of names, default="all"
-        "all" means the whole suite: the data sets and pretrained tasks that were not used to
-        choose the baselines' constants. "quick" means nine of those, for a first look.
+        "all" means the book's whole suite of data sets and pretrained tasks. These were not
+        used to choose the baselines' constants. "quick" means nine of them, for a first look.
         "development" means other data sets, on which you can tune a rule without overfitting
         the suite. The baselines have an advantage on the development sets, because they were
         tuned on them.
     kinds : list of {"mixed", "strong", "pretrained"}, default all three
         The kinds of ensemble.
     rows : list of int, default=(50, 200, 1000)
-        The numbers of labelled validation examples to try. The results for 1000 examples, for
-        instance, leave out any data set with fewer than 1000 validation examples.
+        The numbers of labelled validation examples to try. For each number, data sets that have
+        too few validation examples are left out.
     seed : int, default=0
         The seed of the splits and of the members. Another seed trains the members again.
     n_jobs : int, default=-1

@@ -43,8 +43,9 @@ def predictions(
     """Return one ensemble's predictions on a validation set and on a test set.
 
     The kinds "mixed", "strong", "neighbours" and "trees" are trained by `train_pool` on first
-    use, and are then read from the cache. Their rows are in order of class. For the kind
-    "pretrained", `data` is a name such as "names-prompts", and its rows are split in half.
+    use, and are then read from the cache. Their rows are sorted by class. For the kind
+    "pretrained", `data` is a name such as "names-prompts". Half of its rows are used for
+    validation, and half for testing.
     """
     if kind == "pretrained":
         return _pretrained_split(data, seed, most_rows, turn)
@@ -67,7 +68,8 @@ def count_turns(data: str, most_rows: int = MOST_ROWS) -> int:
 def sample_split(split: Split, n_labelled: int, seed: int, draw: int) -> Split:
     """Return a copy with a random sample of the validation rows, and the test rows shuffled.
 
-    The shuffle matters, because rows that are in order of class would reveal their labels.
+    Without the shuffle, the rows could be sorted by class, and their order would reveal their
+    labels.
     """
     rng = np.random.default_rng([seed, n_labelled, draw])
     labelled = rng.choice(len(split.y_validation), n_labelled, replace=False)

@@ -106,7 +106,7 @@ def real_say(weights: Floats, boldness: Floats) -> Floats:
 
 
 def weighting_gain(errors: ArrayLike, correlation: ArrayLike | None = None) -> float:
-    """Return the added error of the simple average minus that of the best weights.
+    """Return how much the best weights lower the added error of the simple average.
 
     Parameters
     ----------
@@ -143,8 +143,9 @@ def worst_case_gain(n_members: int, best: float, worst: float) -> WorstCase:
     gain : float
         The largest `weighting_gain` of any such ensemble.
     n_best : int
-        The number of members with the error `best` in the ensemble that gains most. Its
-        other members have the error `worst`. If two numbers tie, the smaller is returned.
+        In the ensemble that gains most, `n_best` members have the smallest added error, and all
+        the others have the largest. If two values of `n_best` give the same gain, the smaller
+        is returned.
 
     Examples
     --------

@@ -29,7 +29,7 @@ def minimize_quadratic(matrix: Floats) -> Floats:
 
 
 def minimize_by_faces(matrices: Floats) -> tuple[Floats, Floats]:
-    """Return the weights that minimise w'Sw and the minimum, for any symmetric S.
+    """Minimise w'Sw for any symmetric S. Return the weights w and the minimum value.
 
     The function solves for the weights of every subset of the members (every face of the
     simplex), and keeps the best result. This works even if w'Sw is not convex, but takes
