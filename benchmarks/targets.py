@@ -38,10 +38,8 @@ def targets() -> pd.DataFrame:
     nc = record("nc-defaults", keys=1).Ratio
     mean, by_set = nc.iloc[-1], nc.iloc[:-1]
     found = {
-        "On every line, the advice's loss is at most 1% above that of plain weights or "
-        "AutoGluon, whichever is better. Overall, the advice beats both.": against_peers(
-            quality
-        ),
+        "On every line, the advice has at most 1% more loss than plain weights, and at "
+        "most 1% more than AutoGluon. Overall, the advice beats both.": against_peers(quality),
         "With 1000 labelled examples, an ensemble of three members has at most 2% more loss "
         "than the full ensemble.": on_lines(fewer["Advice for three"], 1.02),
         "With default settings, the error of the NC classifier is within 5% of the error of "

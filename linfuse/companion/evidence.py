@@ -64,8 +64,8 @@ class Evidence:
         if self.holds is not None and not stands:
             self.holds = None
             self.summary += (
-                ". However, the controls show that this check cannot reliably tell a true "
-                "claim from a false one"
+                ". However, we also tried this check on cases with a known answer (controls). "
+                "It cannot reliably tell a true claim from a false one"
             )
         return self
 
@@ -111,13 +111,10 @@ class Close(Evidence):
         a, b = _pair(left, right)
         close = np.allclose(a, b, rtol=rtol, atol=atol)
         if a.size > 1:
-            finding = (
-                f"over {a.size:,} values, the largest difference is {abs(a - b).max():.2g}"
-            )
-        elif close:
-            finding = f"{_number(a)} agrees with {_number(b)}"
+            largest = abs(a - b).max()
+            finding = f"over {a.size:,} values, the largest difference is {largest:.2g}"
         else:
-            finding = f"{_both(a, b)}, but the claim requires them to be equal"
+            finding = f"{_number(a)} {'agrees with' if close else 'differs from'} {_number(b)}"
         self._conclude(label, close, finding)
 
 
@@ -136,11 +133,8 @@ class Below(Evidence):
             finding = f"this holds in {passed.sum():,} of {a.size:,} cases"
         elif or_equal and abs(a - b).max() <= 1e-12:
             finding = f"both values are {_number(a)}"
-        elif passed.all():
-            finding = f"{_number(a)} is below {_number(b)}, as required"
         else:
-            wanted = "no larger than" if or_equal else "smaller than"
-            finding = f"{_both(a, b)}, but the claim needs the first to be {wanted} the second"
+            finding = f"{_number(a)} is {'below' if passed.all() else 'not below'} {_number(b)}"
         self._conclude(label, passed.all(), finding)
 
 
@@ -286,17 +280,13 @@ class Typical(Evidence):
             self.open_as = "untestable"
             self.summary += (
                 ". One control uses results that we made wrong on purpose. Even with "
-                f"unlimited splits, the check would accept {fooled:.0%} of them"
+                f"unlimited splits, the check would accept {fooled:.0%} of these wrong results"
             )
 
 
 def _number(value: Floats | float) -> str:
     """Show four digits, and rounding noise as zero."""
     return f"{round(np.asarray(value).item(), 12):z.4g}".replace("-", "−")
-
-
-def _both(a: Floats, b: Floats) -> str:
-    return f"the first value is {_number(a)} and the second is {_number(b)}"
 
 
 def _pair(left: ArrayLike, right: ArrayLike) -> tuple[Floats, ...]:

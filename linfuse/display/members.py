@@ -78,7 +78,7 @@ def on_copies(errors: pd.Series, differs: Floats, p: Floats, y: Indices) -> str:
         if differs[a, b] <= _COPIES * (rates[a] + rates[b]) / 2
     ]
     among = " among members that beat chance" if len(judged) < len(p) else ""
-    threshold = "disagreement under a quarter of the two members' mean error"
+    threshold = "two members whose disagreement is under a quarter of their mean error"
     return f"Near copies{among} ({threshold}): {listed(pairs) or 'none'}."
 
 

@@ -147,3 +147,14 @@ def test_the_least_stable_verdicts_come_first(page, site):
     counts = page.locator("#other-seeds td:last-child").all_inner_texts()
     shares = [int(same) / int(count) for same, _, count in map(str.split, counts)]
     assert len(set(shares)) > 1 and shares == sorted(shares)
+
+
+def test_a_changed_test_is_flagged_in_its_row_and_explained_in_the_fold(page, site):
+    page.goto(f"{site}book/scoreboard.html")
+    flagged = page.locator(".scoreboard tr:has(summary:has-text('changed after'))")
+    ids = flagged.locator("td:first-child a code").all_inner_texts()
+    assert sorted(ids) == sorted(name for name, claim in CLAIMS.items() if claim.revised)
+    row = flagged.first
+    assert "Changed after we saw" not in row.inner_text()
+    row.locator("summary").click()
+    assert "Changed after we saw" in row.inner_text()
