@@ -56,11 +56,13 @@ def verdict(claim: Claim, record: Ruling, separator: str = " ") -> str:
     shown = standing(claim, record["computed"])
     preface = _PREFACES.get(record["computed"], "")
     head = f"{shown}{separator}**{claim.source}.** {preface}{claim.statement}"
+    title, folded = details(claim, record)
     # The note on an exact claim gives its condition or its correction, which a reader needs.
     if claim.note and not claim.experimental:
         head = f"{head} <br>*Our note:* {claim.note}"
+    elif claim.note:
+        folded.insert(0, f"*Our note:* {claim.note}")
     parts = [head, _bullets(outcome(claim, record, deciding(record["evidence"])))]
-    title, folded = details(claim, record)
     if folded:
         opening = f'<details class="checks"><summary>{title}</summary>'
         parts += [opening, _bullets(folded), "</details>"]
@@ -81,7 +83,6 @@ def details(claim: Claim, record: Ruling) -> tuple[str, list[str]]:
         *map(_controls, first),
         *(f"{_check(item, record)} {_controls(item)}".strip() for item in others),
         _beside(record),
-        f"*Our note:* {claim.note}" if claim.note and claim.experimental else "",
         *_remarks(claim, record),
     ]
     title = f"Details and {counted(len(others), 'more check')}" if others else "Details"

@@ -247,7 +247,7 @@ def _as_found(claim: Claim, entry: Entry) -> list[str]:
         title, lines = markup.details(claim, entry)
         fold = render("details", title=title, lines=lines, is_revised=bool(claim.revised))
         in_view = markup.outcome(claim, entry, markup.deciding(entry["evidence"]))
-        return [*in_view, fold] if lines else in_view
+        return list(filter(None, [*in_view, claim.note, fold if lines else ""]))
     failed = [item for item in entry["evidence"] if not item["holds"]]
     lines = [claim.note, *markup.outcome(claim, entry, failed)]
     if passed := len(entry["evidence"]) - len(failed):
