@@ -69,22 +69,22 @@ class Chapter:
                     )
 
     def size(self, full: int, least: int = 3) -> int:
-        """Return a number of runs, draws or epochs at this chapter's scale."""
+        """Multiply a number of runs, draws or epochs by the chapter's `scale`."""
         return max(least, round(full * self._scale))
 
     def compute(
         self, function: Callable[..., Any], jobs: Iterable[Any], tolerance: float = 1e-6
     ) -> pd.DataFrame:
-        """Return `function(*job)` for each job. Results saved by earlier runs are reused.
+        """Call ``function(*job)`` for each job, and return all the results as one table.
 
-        The function takes numbers or text. It returns a table, a list of dicts or one dict,
-        whose cells are numbers, text or arrays. The result is one table with the rows of all
-        the jobs, and a column for each of the function's arguments.
+        Your function must take numbers or text as its arguments. It must return a table, a list
+        of dicts or one dict, whose cells are numbers, text or arrays. The combined table has an
+        extra column for each of your function's arguments.
 
-        As a check, a sample of the stored jobs is run again. Each new value must match the
-        stored one to within `tolerance`, relative to the size of the values in its column. A
-        job's result is stored only if all its code comes from the notebook, from linfuse or
-        from installed libraries.
+        Results that earlier runs stored are reused. As a check, a sample of the stored jobs is
+        run again. Each new value must match the stored one to within `tolerance`, relative to
+        the size of the values in its column. A job's result is stored only if all its code
+        comes from the notebook, from linfuse or from installed libraries.
         """
         table, account = Experiment(function, jobs, self._seed, self._scale).results(tolerance)
         text = f"`{function.__name__}`: {markup.runs(account)}"
@@ -105,11 +105,13 @@ class Chapter:
     ) -> None:
         """Compute and show a verdict.
 
-        `evidence` tests the claim as the paper prints it, and `repair` tests the corrected
-        statement. To detect a change in the results, the book's build compares an experiment's
-        confidence intervals with those that were recorded earlier. The argument `pin` adds more
-        intervals to this comparison, as tables or dicts. The intervals in a dict are also
-        listed in the verdict's details.
+        The argument `evidence` gives the checks of the paper's original statement. The argument
+        `repair` gives the checks of a corrected statement.
+
+        To detect a change in the results, the book's build compares an experiment's confidence
+        intervals with those that were recorded earlier. The argument `pin` adds more intervals
+        to this comparison, as tables or dicts. The intervals in a dict are also listed in the
+        verdict's details.
         """
         if not evidence or not all(isinstance(item, Evidence) for item in (*evidence, *repair)):
             raise TypeError(f"Claim {claim} needs evidence from linfuse.companion.evidence.")

@@ -198,9 +198,9 @@ class Within(Evidence):
 class Plausible(Evidence):
     """A value that the paper prints lies in our experiment's confidence interval.
 
-    To add controls, set `if_false` to a value that clearly differs from `printed`. The controls
-    test the check on simulated experiments. The true value is `printed` in one set of
-    simulations, and `if_false` in the other.
+    To add controls, set `if_false` to a value that clearly differs from the paper's value. The
+    controls run the check on two sets of simulated experiments. In the first set, the paper's
+    value is correct. In the second set, the true value equals `if_false`.
     """
 
     def __init__(
@@ -226,17 +226,17 @@ class Plausible(Evidence):
 class Typical(Evidence):
     """A row of results in a paper's table is typical of the results of our own runs.
 
-    `printed` is the paper's row, and `rows` has one such row for each of our runs. They are
-    compared by Hotelling's test at the 5% level.
+    The argument `printed` holds the paper's results. The argument `rows` holds the matching
+    results from each of our runs. Hotelling's test compares the two at the 5% level.
 
     Some results, such as error rates on a small test set, take only a few distinct values. Set
     `grain` to the step between those values. The test adds the square of this step to the
     variance of each column.
 
-    To add controls, set `wrong_by` to a shift for each column. The controls treat each of our
-    rows in turn as the paper's row, and test it against our other rows. The unchanged row
-    should pass the test, and the shifted row should fail. If the test could not tell these two
-    cases apart even with unlimited rows, the claim is untestable.
+    To add controls, set `wrong_by` to a shift for each column. The controls take each of our
+    runs in turn, and test its results against our other runs. The unchanged results should pass
+    the test, and the shifted results should fail. The claim is untestable if the shifted
+    results would pass too often, even with an unlimited number of runs.
     """
 
     def __init__(

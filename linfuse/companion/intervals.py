@@ -95,7 +95,7 @@ class Interval(_Ends):
 
         If two methods agree on every example, the interval of their difference would have zero
         width. To avoid this, we always add a small term to the variance. The term is the
-        variance that one disagreement would cause.
+        variance that we would get if the methods disagreed on one example.
         """
         splits, rows = (
             pd.factorize(points.index.get_level_values(level))[0] for level in ("split", "row")
@@ -124,7 +124,7 @@ class Interval(_Ends):
 
     @property
     def brief(self) -> str:
-        """The estimate alone, as text. It is rounded as when the whole interval is shown."""
+        """The estimate as text, with its usual rounding but without its interval."""
         return f"{self}".partition(" ")[0]
 
     @property

@@ -140,9 +140,9 @@ def seed_verdicts() -> dict[str, list[str]]:
 def rule(evidence: Sequence["Evidence"], repair: Sequence["Evidence"] = ()) -> str:
     """Return the verdict that the evidence supports, or "failed" if it supports none.
 
-    A claim with exact evidence is confirmed if every check holds. The argument `repair` holds
-    the checks of a corrected statement. If a check of the claim fails and all the checks in
-    `repair` hold, the verdict is "corrected".
+    Each piece of evidence is one check of the claim. A mathematical claim is "confirmed" if
+    every check holds. If a check fails, you can correct the statement and pass the checks of
+    the new statement as `repair`. If all of those hold, the verdict is "corrected".
 
     In an experiment, a check can hold, fail or stay open (undecided). The verdict is "not
     reproduced" if any check fails, and "consistent" if every check holds. Otherwise it is

@@ -49,11 +49,14 @@ class WeightedAverageClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimat
         count equally. The predicted class may then differ from the most probable class in
         `predict_proba`.
     cv : int, splitter or iterable, default=5
-        The folds. A number or None means stratified folds, with each of the `groups` in one
-        fold. A fold is refused if it splits a group, or if its test rows contain a class that
-        is missing from its training rows. A row may be in no test fold, or in several. A row
-        that is tested several times gets no extra influence on the weights. Oversampling
-        creates duplicate rows. If more than 5% of the rows of any class are duplicates, all the
+        The folds of the cross-validation. A number or None means stratified folds. If you pass
+        `groups` to `fit`, the rows of a group stay together. A fold is refused if it splits a
+        group, or if its test rows contain a class that is missing from its training rows. A row
+        may be in no test fold, or in several. A row that is tested several times gets no extra
+        influence on the weights.
+
+        A member should not be tested on a copy of a row that it was trained on. So if more than
+        5% of the rows of any class are duplicates (after oversampling, for example), all the
         copies of a row are kept in one fold. This is done only when `cv` is a number, or one of
         scikit-learn's k-fold or shuffle splitters.
     n_jobs : int, optional

@@ -61,8 +61,8 @@ def evaluate_methods(
 
     `p` has the shape (members, rows, classes). `y` gives each row's class as an index into the
     last axis, and the `groups` are numbered from 0. Use `track` to show a progress bar for the
-    folds. `importance` is the sample weight of each row. The other arguments are as for
-    `compare`, where `seed` is called `random_state`.
+    folds. `importance` is the sample weight of each row. The other arguments are those of
+    `compare`, but its `random_state` is called `seed` here.
     """
     n_all, n_rows, n_classes = p.shape
     unit, metric = unit_of(metric, n_classes), check_metric(metric)

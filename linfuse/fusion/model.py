@@ -38,9 +38,9 @@ def error_matrix(p: Floats, y: Indices, boldness: Floats | None = None) -> Float
     holds the effective weights. A member's effective weight is its weight times its boldness,
     rescaled so that v sums to one.
 
-    The diagonal of Q holds each member's own error. The other entries are chosen so that the
-    prediction is exact for any ensemble of two members with equal effective weights. If
-    `boldness` is None, all the members are taken to be equally bold, as in Fumera and Roli's
+    The diagonal of Q holds each member's own error. The other entries are chosen so that v'Qv
+    equals the measured error whenever we combine just two members with equal effective weights.
+    If `boldness` is None, all the members are taken to be equally bold, as in Fumera and Roli's
     Eq. 9.
     """
     # Dividing by the boldness gives an equal say. A decision does not depend on a row's sum.

@@ -135,10 +135,11 @@ def simulated_predictions(
 
 
 def tempered(member: Floats, y: Indices, new: Floats) -> Floats:
-    """Return a member's `new` outputs, calibrated by temperature scaling.
+    """Calibrate a member by temperature scaling, and return its outputs on new examples.
 
-    `member` holds the member's outputs on labelled examples, and `y` holds their labels. The
-    temperature is chosen to minimise the log loss on those examples.
+    The argument `member` holds the member's outputs on labelled examples, and `y` holds their
+    labels. The temperature is chosen to minimise the log loss on those examples. It is then
+    applied to the outputs in the argument `new`.
     """
 
     def heat(p: Floats, log_sharpness: float) -> Floats:

@@ -58,9 +58,9 @@ class Comparison:
     verdict : {"weighted", "best_member", "average", "cannot_tell"}
         How the plain weights (those of `fit_weights`) compare with the simple average of the
         same members. "weighted" means that the weights are shown to be better. "best_member"
-        also means that the weights are better, but that you would get most of the gain from the
-        best member alone. "average" means that a worthwhile gain is ruled out. "cannot_tell"
-        means that more rows are needed.
+        means that the weights are better, but the best member alone gives most of the gain.
+        "average" means that a worthwhile gain is ruled out. "cannot_tell" means that more rows
+        are needed.
     sentence : str
         The recommendation and the verdict, in plain words.
     warnings : tuple of str
@@ -75,7 +75,7 @@ class Comparison:
     interval : tuple of float
         A 95% confidence interval for `gain`.
     weights : ndarray of shape (members,)
-        The plain weights, fitted on all the rows, whatever the verdict.
+        The plain weights, fitted on all the rows. They are given for every verdict.
     table : pandas.DataFrame
         Each method's held-out score, by each metric. Average precision is computed for the
         positive class.
@@ -85,15 +85,15 @@ class Comparison:
     classes_ : ndarray
         The classes as `y` gave them, in the order of the columns.
     sizes : pandas.DataFrame or None
-        The default method's score for each ensemble size, or None without `max_members`. Each
-        line adds members to the ensemble on the line above. The column "adds" names the new
-        member, or counts the new members if there are several. The extra loss, compared with
-        using all the members, is in the column "costs". Its 95% confidence interval is in "low"
-        and "high".
+        A table of the default method's scores, with one line for each ensemble size. It is None
+        without `max_members`. Each ensemble contains the previous one, plus one or more new
+        members. The column "adds" gives the new member's name, or the number of new members.
+        The extra loss, compared with using all the members, is in the column "costs". Its 95%
+        confidence interval is in "low" and "high".
     smallest : tuple of str or None
-        The smallest ensemble in the table `sizes` that may be as good as the full ensemble,
-        judging by the confidence interval. With few rows the interval is wide, so this ensemble
-        may still be much worse. It is None without `max_members`.
+        The smallest ensemble that may be as good as the full ensemble, according to the
+        confidence intervals in the attribute `sizes`. With few rows the interval is wide, so
+        this ensemble may still be much worse. It is None without `max_members`.
     """
 
     verdict: str
@@ -195,8 +195,7 @@ def compare(
 ) -> Comparison:
     """Recommend a way to combine the members, and estimate its gain over the simple average.
 
-    Each method of combining the members is fitted on nine tenths of the rows and scored on the
-    other tenth, ten times in turn.
+    Each method of combining the members is scored by ten-fold cross-validation.
 
     Parameters
     ----------
@@ -223,8 +222,8 @@ def compare(
     worthwhile : float, default=0.05
         The smallest gain that matters to you, as a fraction of the simple average's loss. If
         the confidence interval shows that the gain is smaller, the simple average is
-        recommended. Unless `worthwhile` is 0, a gain below 0.001 is always treated as too
-        small.
+        recommended. An absolute gain below 0.001 also counts as too small, unless `worthwhile`
+        is 0.
     random_state : int, default=0
         The seed for dividing the rows into folds.
     verbose : bool, default=False
@@ -236,7 +235,7 @@ def compare(
     Returns
     -------
     Comparison
-        The recommendation, the verdict, the weights and the table behind them.
+        The recommended method, the fitted weights and every method's score.
 
     Examples
     --------

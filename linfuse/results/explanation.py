@@ -46,8 +46,9 @@ class Explanation:
         line has equal weights, and the rest have random weights. The column `measured` is the
         actual error, and `predicted` is the error that the equation gives.
     miss, noise : float
-        `miss` is the mean absolute difference between the measured and the predicted errors in
-        `trials`. `noise` is the miss that chance alone would cause.
+        The attribute `miss` is the mean absolute difference between the measured and the
+        predicted errors in the table `trials`. The attribute `noise` is the difference that we
+        would expect from chance alone.
     fits : bool
         Whether the equation describes this ensemble. It is True if `miss` is at most twice
         `noise`. It is also True if `miss` is small: at most 0.01, and at most a fifth of the

@@ -66,11 +66,11 @@ def benchmark(
     metric : {"error", "brier", "log_loss"}, default="error"
         The loss on the test set. The baselines are fitted for the same loss.
     data_sets : "all", "quick", "development", or list of names, default="all"
-        "all" means the book's whole suite of data sets and pretrained tasks. These were not
-        used to choose the baselines' constants. "quick" means nine of them, for a first look.
-        "development" means other data sets, on which you can tune a rule without overfitting
-        the suite. The baselines have an advantage on the development sets, because they were
-        tuned on them.
+        "all" means the book's whole suite of data sets and pretrained tasks. "quick" means nine
+        of them, for a first look. "development" means other data sets, on which you can tune a
+        rule without overfitting the suite. The baselines have an advantage on the development
+        sets, because we chose the baselines' hyperparameters on those sets and not on the
+        suite.
     kinds : list of {"mixed", "strong", "pretrained"}, default all three
         The kinds of ensemble.
     rows : list of int, default=(50, 200, 1000)

@@ -42,10 +42,11 @@ def predictions(
 ) -> Split:
     """Return one ensemble's predictions on a validation set and on a test set.
 
-    The kinds "mixed", "strong", "neighbours" and "trees" are trained by `train_pool` on first
-    use, and are then read from the cache. Their rows are sorted by class. For the kind
-    "pretrained", `data` is a name such as "names-prompts". Half of its rows are used for
-    validation, and half for testing.
+    If `kind` is "mixed", "strong", "neighbours" or "trees", the argument `data` names a data
+    set. The members are trained by `train_pool`, and the returned rows are sorted by class.
+
+    If `kind` is "pretrained", the argument `data` names a pretrained ensemble, for example
+    "names-prompts". Half of the rows are used for validation, and half for testing.
     """
     if kind == "pretrained":
         return _pretrained_split(data, seed, most_rows, turn)
