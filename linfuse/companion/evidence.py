@@ -64,8 +64,8 @@ class Evidence:
         if self.holds is not None and not stands:
             self.holds = None
             self.summary += (
-                ". However, we also tried this check on cases with a known answer (controls). "
-                "It cannot reliably tell a true claim from a false one"
+                ". However, we cannot rely on this check. On cases with a known answer "
+                "(controls), it too often fails to tell a true claim from a false one"
             )
         return self
 
@@ -131,10 +131,10 @@ class Below(Evidence):
         passed = a < b + (1e-12 if or_equal else -1e-12)
         if a.size > 1:
             finding = f"this holds in {passed.sum():,} of {a.size:,} cases"
-        elif or_equal and abs(a - b).max() <= 1e-12:
+        elif abs(a - b).max() <= 1e-12:
             finding = f"both values are {_number(a)}"
         else:
-            finding = f"{_number(a)} is {'below' if passed.all() else 'not below'} {_number(b)}"
+            finding = f"{_number(a)} is {'below' if passed.all() else 'above'} {_number(b)}"
         self._conclude(label, passed.all(), finding)
 
 
@@ -279,8 +279,8 @@ class Typical(Evidence):
         if self.holds is None and fooled > _SELDOM:
             self.open_as = "untestable"
             self.summary += (
-                ". One control uses results that we made wrong on purpose. Even with "
-                f"unlimited splits, the check would accept {fooled:.0%} of these wrong results"
+                ". Even with unlimited splits, a result that we made wrong on purpose "
+                f"would pass the check {fooled:.0%} of the time"
             )
 
 

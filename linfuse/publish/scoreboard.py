@@ -61,19 +61,27 @@ def in_words(entries: Sequence[Entry]) -> str:
     """Say how many claims had each outcome."""
     entries = [entry for entry in entries if entry["recorded"][0] not in _NOTHING_TO_CHECK]
     counts = Counter(entry["correction"] or entry["verdict"] for entry in entries)
-    fates = {
+    held = {
         "held": counts["confirmed"] + counts["consistent"],
         "held after we corrected a misprint": counts["misprint"] + counts["transcription"],
+    }
+    failed = {
         "failed only in an edge case": counts["edge"],
         "needed a correction that changes the result": counts["result"],
         "did not replicate in our experiments": counts["not reproduced"],
+    }
+    undecided = {
         "remained undecided": counts["inconclusive"],
         "could not be tested on the paper's data": counts["untestable"],
         "had no verdict in this partial build": counts[NOT_RUN],
     }
-    parts = [f"{count} {fate}" for fate, count in fates.items() if count]
-    listed = ", and ".join(", ".join(parts).rsplit(", ", 1))
-    return f"{markup.counted(sum(fates.values()), 'claim')}. Of these, {listed}"
+    sentences = [markup.counted(sum((held | failed | undecided).values()), "claim")]
+    openings = iter(["Of these", "Of the rest", "Finally"])
+    for fates in (held, failed, undecided):
+        if parts := [f"{count} {fate}" for fate, count in fates.items() if count]:
+            listed = ", and ".join(", ".join(parts).rsplit(", ", 1))
+            sentences.append(f"{next(openings)}, {listed}")
+    return ". ".join(sentences)
 
 
 def count_entries(claims: Collection[Claim]) -> str:
@@ -197,7 +205,7 @@ class Scoreboard:
             "anchor": _row(claim),
             "standing": self._standing(claim),
             "target": self._target(claim),
-            "printed": _values(claim.printed),
+            "printed": "<br>".join(f"{k}: {_values(v)}" for k, v in claim.printed.items()),
             "found": _as_found(claim, self._entries[claim.id]),
             "checks": kinds_of_check(self._entries[claim.id]),
         }
