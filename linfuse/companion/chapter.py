@@ -82,8 +82,8 @@ class Chapter:
         extra column for each of your function's arguments.
 
         Results that earlier runs stored are reused. As a check, a sample of the stored jobs is
-        run again. Each new value must match the stored one to within `tolerance`, relative to
-        the size of the values in its column. A job's result is stored only if all its code
+        run again. In each column of a job's result, the mean absolute change must be at most
+        `tolerance` times the mean absolute value. A job's result is stored only if all its code
         comes from the notebook, from linfuse or from installed libraries.
         """
         table, account = Experiment(function, jobs, self._seed, self._scale).results(tolerance)

@@ -235,8 +235,8 @@ class Typical(Evidence):
 
     To add controls, set `wrong_by` to a shift for each column. The controls take each of our
     runs in turn, and test its results against our other runs. The unchanged results should pass
-    the test, and the shifted results should fail. The claim is untestable if the shifted
-    results would pass too often, even with an unlimited number of runs.
+    the test, and the shifted results should fail. If the controls leave the check open, and the
+    shifted results would pass too often even with unlimited runs, the claim is untestable.
     """
 
     def __init__(

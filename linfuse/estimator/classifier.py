@@ -32,8 +32,8 @@ class WeightedAverageClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimat
     """A weighted average of classifiers, with weights learnt by cross-validation.
 
     `fit` checks the members' out-of-fold predictions as `compare` does, and gives the same
-    warnings. It cannot detect data leakage from earlier preprocessing, so do any oversampling
-    inside each member's pipeline.
+    warnings about the members. It cannot detect data leakage from earlier preprocessing, so do
+    any oversampling inside each member's pipeline.
 
     Parameters
     ----------
@@ -51,9 +51,10 @@ class WeightedAverageClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimat
     cv : int, splitter or iterable, default=5
         The folds of the cross-validation. A number or None means stratified folds. If you pass
         `groups` to `fit`, the rows of a group stay together. A fold is refused if it splits a
-        group, or if its test rows contain a class that is missing from its training rows. A row
-        may be in no test fold, or in several. A row that is tested several times gets no extra
-        influence on the weights.
+        group. A test row is left out if its class is missing from the fold's training rows, and
+        the folds are refused if this affects more than 5% of the test rows. A row may be in no
+        test fold, or in several. A row that is tested several times gets no extra influence on
+        the weights.
 
         A member should not be tested on a copy of a row that it was trained on. So if more than
         5% of the rows of any class are duplicates (after oversampling, for example), all the

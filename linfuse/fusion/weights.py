@@ -12,7 +12,7 @@ from linfuse._checks import Floats, Indices
 from linfuse.fusion.metrics import LEAST_PROBABILITY, balanced, weighted_average
 from linfuse.theory.simplex import minimize_quadratic
 
-# Chosen on the bundled and on synthetic data, never on the sets that the benchmark reports.
+# Chosen on six data sets and on synthetic data, never on the sets that the benchmark reports.
 # The chapter "Estimating the weights" gives each its meaning.
 BRIER_SHRINKAGE = 20.0
 LOG_SHRINKAGE = 4.0

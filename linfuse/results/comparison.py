@@ -41,9 +41,10 @@ class Comparison:
     recommendation : str
         The method to deploy, as it is named in `table`. The default method is "pool and
         weights", which mixes log-linear pooling with a weighted average of calibrated members.
-        Another fitted method replaces the default only if it is shown to be better. The simple
-        average is recommended instead if the confidence interval shows that the gain is too
-        small to be `worthwhile`.
+        For "balanced_error", the default is log-linear pooling alone. If any other method is
+        shown to beat the default, the method with the best score replaces the default. The
+        simple average of the kept members is recommended instead if the confidence interval
+        shows that the gain is too small to be `worthwhile`.
     kept : tuple of str
         The members that the recommended method needs, in the order in which they were given.
     gains : pandas.DataFrame
@@ -210,9 +211,10 @@ def compare(
         Give the same value to rows that are not independent, such as the rows of one patient.
         Each group stays in one fold, and counts as one observation in the confidence intervals.
     max_members : int, optional
-        The largest number of members to keep. Fewer are kept if a smaller ensemble performs
-        equally well. The members are chosen again in each fold, so the confidence intervals
-        include the uncertainty of that choice.
+        The largest number of members to keep. Fewer are kept if a smaller ensemble scores at
+        least as well, or if it is not shown to be worse and a `worthwhile` difference is ruled
+        out. The members are chosen again in each fold, so the confidence intervals include the
+        uncertainty of that choice.
     class_shares : dict or array-like, optional
         The share of each class that you expect in new data. Give this if the labelled rows have
         different shares, for example because you balanced the classes. The labelled rows are

@@ -20,8 +20,8 @@ def fit_weights(
 ) -> Floats:
     """Return weights for averaging classifiers: non-negative and summing to one.
 
-    With few rows, the weights are kept nearly equal. To learn whether the weights beat the
-    simple average, use `compare`.
+    The fewer the rows, the more the weights are pulled towards equal weights. To learn whether
+    the weights beat the simple average, use `compare`.
 
     Parameters
     ----------

@@ -70,7 +70,8 @@ def benchmark(
         of them, for a first look. "development" means other data sets, on which you can tune a
         rule without overfitting the suite. The baselines have an advantage on the development
         sets, because we chose the baselines' hyperparameters on those sets and not on the
-        suite.
+        suite. However, we changed the advice of `compare` after an earlier benchmark on part of
+        the suite.
     kinds : list of {"mixed", "strong", "pretrained"}, default all three
         The kinds of ensemble.
     rows : list of int, default=(50, 200, 1000)

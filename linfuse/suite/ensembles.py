@@ -13,7 +13,8 @@ from linfuse.store.shared import cached
 
 _FIRST_NINE = "australian letter magic mammographic nursery page-blocks pima wdbc yeast"
 _TEXT_TASKS = "subjectivity products words questions names nouns languages gadgets books"
-# None of these had a part in designing `fit_weights` or the advice of `compare`.
+# No constant of `fit_weights` or `compare` was chosen on these. But Yeast exposed a fault in
+# `fit_weights`, and the advice was changed after a benchmark on all but the larger sets.
 HELD_OUT_SETS = _FIRST_NINE.split() + UNTOUCHED_SETS + LARGER_SETS
 # Each task's pretrained ensembles. Polarity is left out, as the advice was designed on it.
 HELD_OUT_TASKS = {
