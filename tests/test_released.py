@@ -17,7 +17,7 @@ RELEASED = Path(__file__).parent / "released"
 pytestmark = pytest.mark.filterwarnings("ignore:Trying to unpickle")
 
 
-@pytest.fixture(params=["1.0", "1.1", "1.2", "2.0"])
+@pytest.fixture(params=["1.0", "1.1", "1.2", "2.0", "3.0"])
 def stored(request):
     return pickle.loads((RELEASED / f"{request.param}.pickle").read_bytes())
 
@@ -63,7 +63,7 @@ def test_an_explanation_and_a_choice_of_members_keep_their_findings():
     assert_allclose(result.predict_proba(members), advised, atol=1e-12)
 
 
-@pytest.mark.parametrize("release", ["1.0", "1.1", "1.2", "2.0"])
+@pytest.mark.parametrize("release", ["1.0", "1.1", "1.2", "2.0", "3.0"])
 def test_weights_that_the_command_saved_blend_new_files_as_they_did(release, tmp_path):
     folder, output = RELEASED / "files", tmp_path / "blend.csv"
     command = ["blend", folder / f"{release}.json", folder / "new" / "*.csv", "-o", output]

@@ -17,7 +17,7 @@ _WEAK = 1.25
 _DOMINANT = 1.5
 # Two members are near copies if they disagree on under this share of their mean error rate.
 _COPIES = 0.25
-# A bias is worth a word above so much, in log odds.
+# A bias is worth a word above so much. It is a shift of the log probabilities.
 _BIASED = 0.5
 # Decisions say little unless they avoid a tenth of the mistakes of a constant guess.
 _INFORMATIVE = 0.9
@@ -86,7 +86,8 @@ def on_bias(biases: pd.DataFrame) -> str:
     """Name the members that are biased towards a class, and any bias that they all share."""
     biased = biases[biases.max(axis="columns") > _BIASED].idxmax(axis="columns")
     parts = [f"{member} (class {favoured})" for member, favoured in biased.items()]
-    said = f"Biased towards a class (by over {_BIASED} in log odds): {listed(parts) or 'none'}."
+    threshold = f"by over {_BIASED} in log probability"
+    said = f"Biased towards a class ({threshold}): {listed(parts) or 'none'}."
     shared = biases.min()
     if len(biases) > 1 and shared.max() > _BIASED:
         said += f" All are biased towards {shared.idxmax()}. Only offsets can correct that."

@@ -147,7 +147,9 @@ def explanation_details(found: "Explanation") -> list[Section]:
     biases = found.members.filter(like=BIAS).rename(columns=lambda c: c.removeprefix(BIAS))
     return [
         Section([found.on_fit], title="How well the book's equation fits"),
-        Section(table=biases, title="Each member's bias towards each class, in log odds"),
+        Section(
+            table=biases, title="Each member's bias towards each class, in log probability"
+        ),
     ]
 
 
@@ -165,11 +167,11 @@ def _measures(found: "Explanation") -> pd.DataFrame:
     members = found.members
     biases = members.filter(like=BIAS)
     favoured = biases.idxmax(axis="columns").str.removeprefix(BIAS)
+    largest = biases.max(axis="columns").map("{:.2f} for class ".format) + favoured
     columns = {
         "effective weight": members.say.map("{:.1%}".format),
         "least disagreement": members.differs.map("{:.1%} with ".format) + members.repeats,
-        "largest bias (log odds)": biases.max(axis="columns").map("{:.2f} for class ".format)
-        + favoured,
+        "largest bias (log prob.)": largest,
     }
     return pd.DataFrame(columns)
 

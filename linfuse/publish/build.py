@@ -62,6 +62,7 @@ def build(
     if pdf and not browser:
         raise ValueError("The PDF needs Chromium: install it, or set CHROMIUM to a browser.")
     claims, pins = read_ledger(), read_pins()
+    _note_stray_copies(selected)
     edited = [] if locked or record else list(filter(edits.is_edited, selected))
     out = out.resolve()
     targets = ["claims.json", "html/index.html"]
@@ -142,6 +143,17 @@ def build(
     ]
     if errors:
         raise BuildError("\n".join(errors))
+
+
+def _note_stray_copies(selected: Sequence[str]) -> None:
+    """A downloaded chapter has no ledger beside it, so its edits would be lost in silence."""
+    for name in selected:
+        here = Path(f"{name}.ipynb")
+        if here.exists() and not here.samefile(chapters()[name]):
+            print(
+                f"Note: the build runs {chapters()[name]}, and not the copy in this folder. To "
+                "build chapters that you edit, copy them out with `linfuse notebooks`."
+            )
 
 
 def _hold_to_ledger(

@@ -39,8 +39,9 @@ class Explanation:
           the total boldness.
         - ``repeats``: the name of the most similar other member.
         - ``differs``: the share of rows on which those two members choose different classes.
-        - ``bias: cat``, for a class named "cat": the member's bias towards that class, in log
-          odds.
+        - ``bias: cat``, for a class named "cat": how much too high the member's log probability
+          of that class is. A member's biases sum to zero. With two classes, its log odds are
+          therefore too high by twice the bias.
     trials : pandas.DataFrame
         One line for each weighted average that was used to test the book's equation. The first
         line has equal weights, and the rest have random weights. The column `measured` is the

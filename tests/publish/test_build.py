@@ -299,3 +299,14 @@ def test_a_two_percent_fault_in_added_error_fails_the_build(unpacked_wheel):
     done = linfuse_from(unpacked_wheel, "build", "2", "--quick")
     assert done.returncode == 1
     assert "02-linear-combiners: claim fr.eq9 is 'failed'" in done.stderr
+
+
+@pytest.mark.slow
+def test_a_downloaded_chapter_that_the_build_ignores_is_pointed_out(
+    build, tmp_path, monkeypatch, capsys
+):
+    monkeypatch.chdir(tmp_path / "notebooks")
+    assert build("1 / 0") == 1 and "Note:" not in capsys.readouterr().out
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "01-tiny.ipynb").write_text("{}")
+    assert build("1 / 0") == 1 and "not the copy in this folder" in capsys.readouterr().out

@@ -73,7 +73,7 @@ def test_it_tells_a_bias_from_a_temperature(members):
     biases = found.members.filter(like="bias: ")
     assert_allclose(biases.loc[["biased", "timid"]], [[-0.5, 1, -0.5], [0, 0, 0]], atol=0.12)
     said = " ".join(found.sentences)
-    assert "log odds): biased (class bee)." in said and "error): biased, poor." in said
+    assert "probability): biased (class bee)." in said and "error): biased, poor." in said
     shared = explain(softmax(np.log(p[:2]) + [0, 0, 2], axis=2), y)
     assert "All are biased towards 2" in " ".join(shared.sentences)
 
