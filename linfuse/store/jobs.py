@@ -30,6 +30,8 @@ from linfuse.store.shared import ignoring_cache
 # One job's table, as a structured array.
 Lines = NDArray[Any]
 _SECONDS_BETWEEN_REPORTS = 30
+# A column of zeros may come out as 1e-17 on one processor, and as 3e-17 on another.
+_ROUNDING_NOISE = 1e-12
 _PROGRESS = "{desc}: {n} of {total} trained, {remaining} to go."
 
 
@@ -267,6 +269,8 @@ def drift(new: Lines, old: Lines) -> tuple[float, str]:
             return differs.mean()
         a, b = a.astype(float), b.astype(float)
         gap, size = abs(a - b)[differs].sum(), abs(np.r_[a, b][np.isfinite(np.r_[a, b])]).sum()
+        if gap < _ROUNDING_NOISE:
+            return 0
         return 2 * gap / size if np.isfinite(gap) else math.inf
 
     return max((float(change(new[c], old[c])), c) for c in columns)

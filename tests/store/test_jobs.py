@@ -187,6 +187,8 @@ def test_what_cannot_be_stored_is_refused(compute, function, jobs, message):
         ([100.0, 0, 100, 100], [100.0, 100, 100, 100], 2 / 7),
         ([np.nan, np.inf, 0], [np.nan, np.inf, 0], 0),
         ([np.nan, 1], [1.0, 1], np.inf),
+        ([np.nan, 1e-17, 0], [np.nan, 3e-17, 5e-20], 0),
+        ([1e-9], [3e-9], 1),
         (["a", "b"], ["a", "cc"], 0.5),
         ([1], [1, 1], np.inf),
     ],
