@@ -235,8 +235,9 @@ class Typical(Evidence):
 
     To add controls, set `wrong_by` to a shift for each column. The controls take each of our
     runs in turn, and test its results against our other runs. The unchanged results should pass
-    the test, and the shifted results should fail. If the controls leave the check open, and the
-    shifted results would pass too often even with unlimited runs, the claim is untestable.
+    the test, and the shifted results should fail. If they do not, the test is unreliable and
+    gives no decision. More runs can sometimes help. But if over a fifth of the shifted results
+    would pass even with unlimited runs, the verdict is "untestable".
     """
 
     def __init__(
@@ -279,8 +280,8 @@ class Typical(Evidence):
         if self.holds is None and fooled > _SELDOM:
             self.open_as = "untestable"
             self.summary += (
-                ". Even with unlimited splits, a result that we made wrong on purpose "
-                f"would pass the check {fooled:.0%} of the time"
+                ". More splits would not help, because our results vary too much. "
+                f"A clearly wrong result would still pass the check {fooled:.0%} of the time"
             )
 
 

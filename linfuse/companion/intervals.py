@@ -110,8 +110,11 @@ class Interval(_Ends):
         """Simulate the experiment many times, and return the interval of each simulation.
 
         The argument `truth` sets the true value in the simulations. Each simulation resamples
-        this experiment's runs. A `pooled` interval is simulated differently: we take the
-        values' deviations from their mean, and flip their signs at random.
+        this experiment's runs.
+
+        An interval from `Interval.pooled` is simulated differently, because its splits share
+        their examples. We subtract the mean from the measurements, and flip their signs at
+        random.
         """
         if self._redraw is None:
             raise ValueError("This interval was not made from runs, so it cannot be redrawn.")

@@ -138,7 +138,7 @@ def seed_verdicts() -> dict[str, list[str]]:
 
 
 def rule(evidence: Sequence["Evidence"], repair: Sequence["Evidence"] = ()) -> str:
-    """Return the verdict that the evidence supports, or "failed" if it supports none.
+    """Return the verdict that the evidence supports.
 
     Each piece of evidence is one check of the claim. A mathematical claim is "confirmed" if
     every check holds. If a check fails, you can correct the statement and pass the checks of
@@ -149,6 +149,9 @@ def rule(evidence: Sequence["Evidence"], repair: Sequence["Evidence"] = ()) -> s
     "inconclusive", with two exceptions. It is "untestable" if all the open checks would stay
     open even with more data. It is "estimated" if all the open checks are only measurements
     (instances of the class `Measured`).
+
+    The result "failed" is not a verdict, and means that the chapter needs more work. It occurs
+    if SymPy cannot finish a proof, or if a mathematical check fails without a working repair.
     """
     outcomes = {item.holds for item in evidence}
     exact = {item.holds for item in evidence if not item.experimental}

@@ -50,11 +50,13 @@ class WeightedAverageClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimat
         `predict_proba`.
     cv : int, splitter or iterable, default=5
         The folds of the cross-validation. A number or None means stratified folds. If you pass
-        `groups` to `fit`, the rows of a group stay together. A fold is refused if it splits a
-        group. A test row is left out if its class is missing from the fold's training rows, and
-        the folds are refused if this affects more than 5% of the test rows. A row may be in no
-        test fold, or in several. A row that is tested several times gets no extra influence on
-        the weights.
+        `groups` to `fit`, the rows of a group stay together, and a fold that splits a group is
+        an error. A row may be in no test fold, or in several. A row that is tested several
+        times gets no extra influence on the weights.
+
+        A member cannot predict a class that was missing from its training rows. Test rows of
+        such a class are therefore not used to fit the weights. If they make up more than 5% of
+        the test rows, `fit` raises an error.
 
         A member should not be tested on a copy of a row that it was trained on. So if more than
         5% of the rows of any class are duplicates (after oversampling, for example), all the

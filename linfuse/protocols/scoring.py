@@ -13,7 +13,7 @@ from linfuse._checks import Floats, Indices
 def mark(
     fit: Any, X: Floats, y: NDArray[Any], validation: Indices, test: Indices
 ) -> dict[str, Any]:
-    """Score one of several candidate models. The argument `fit` is the fitted model.
+    """Score the fitted model `fit` on the validation rows and the test rows.
 
     The result is a dict. "validation" is the validation error in percent, and "rows" lists the
     test rows. "wrong" holds 100 for each test row that is misclassified, and 0 for the others.
@@ -37,7 +37,8 @@ def mistakes_of(candidates: pd.DataFrame, within: Sequence[str] = ("split",)) ->
     """Select candidate models with the function `choose`, and return their test mistakes.
 
     The result has one value for each test row in each split: 100 for a mistake, and 0
-    otherwise. If several candidates are picked in one split, their values are averaged.
+    otherwise. If `within` names more columns than "split", each split has several groups, and
+    each group has its own best candidate. The values of these candidates are averaged.
     """
     chosen = choose(candidates, within)
     splits, rows = np.repeat(chosen.split, chosen.rows.map(len)), np.concatenate([*chosen.rows])

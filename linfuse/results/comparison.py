@@ -42,9 +42,10 @@ class Comparison:
         The method to deploy, as it is named in `table`. The default method is "pool and
         weights", which mixes log-linear pooling with a weighted average of calibrated members.
         For "balanced_error", the default is log-linear pooling alone. If any other method is
-        shown to beat the default, the method with the best score replaces the default. The
-        simple average of the kept members is recommended instead if the confidence interval
-        shows that the gain is too small to be `worthwhile`.
+        shown to beat the default, the method with the best score replaces the default.
+
+        The chosen method is then compared with the simple average of the same members. If its
+        gain is clearly too small to be `worthwhile`, that simple average is recommended.
     kept : tuple of str
         The members that the recommended method needs, in the order in which they were given.
     gains : pandas.DataFrame
@@ -212,9 +213,10 @@ def compare(
         Each group stays in one fold, and counts as one observation in the confidence intervals.
     max_members : int, optional
         The largest number of members to keep. Fewer are kept if a smaller ensemble scores at
-        least as well, or if it is not shown to be worse and a `worthwhile` difference is ruled
-        out. The members are chosen again in each fold, so the confidence intervals include the
-        uncertainty of that choice.
+        least as well. A smaller ensemble with a slightly worse score is also accepted, on two
+        conditions: the difference could be due to chance, and it is clearly too small to matter
+        (see `worthwhile`). The members are chosen again in each fold, so the confidence
+        intervals include the uncertainty of that choice.
     class_shares : dict or array-like, optional
         The share of each class that you expect in new data. Give this if the labelled rows have
         different shares, for example because you balanced the classes. The labelled rows are

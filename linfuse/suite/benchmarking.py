@@ -69,9 +69,9 @@ def benchmark(
         "all" means the book's whole suite of data sets and pretrained tasks. "quick" means nine
         of them, for a first look. "development" means other data sets, on which you can tune a
         rule without overfitting the suite. The baselines have an advantage on the development
-        sets, because we chose the baselines' hyperparameters on those sets and not on the
-        suite. However, we changed the advice of `compare` after an earlier benchmark on part of
-        the suite.
+        sets, because we chose the baselines' hyperparameters on those sets. The advice of
+        `compare` may have a small advantage on the suite too, because we revised it after an
+        earlier benchmark on part of the suite.
     kinds : list of {"mixed", "strong", "pretrained"}, default all three
         The kinds of ensemble.
     rows : list of int, default=(50, 200, 1000)

@@ -11,10 +11,11 @@ from linfuse._checks import Floats
 def minimize_quadratic(matrix: Floats) -> Floats:
     """Return the weights that minimise w'Sw, for a positive semidefinite S.
 
-    Write S as A'A. The non-negative vector u that minimises ``|Au|^2 + (sum(u) - 1)^2`` is
-    a multiple of the best weights. Non-negative least squares finds u in a finite number of
-    steps. It does not invert S, so S may be singular.
+    The weights are non-negative and sum to one. The solver, non-negative least squares, ends in
+    a finite number of steps. It does not invert S, so S may be singular.
     """
+    # Write S as A'A. The non-negative u that minimises |Au|^2 + (sum(u) - 1)^2 is a multiple of
+    # the best weights, so least squares needs no constraint on the sum.
     spread = np.sqrt(np.diag(matrix))
     if not spread.all():
         return (spread == 0) / np.count_nonzero(spread == 0)

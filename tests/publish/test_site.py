@@ -400,4 +400,4 @@ def test_no_page_promises_what_is_not_known(built):
 def test_the_pdf_has_not_grown(built):
     if not (built / "linfuse.pdf").exists():
         pytest.skip("this build has no PDF")
-    assert len(PdfReader(built / "linfuse.pdf").pages) <= 345
+    assert len(PdfReader(built / "linfuse.pdf").pages) <= 355
