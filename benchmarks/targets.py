@@ -38,12 +38,12 @@ def targets() -> pd.DataFrame:
     nc = record("nc-defaults", keys=1).Ratio
     mean, by_set = nc.iloc[-1], nc.iloc[:-1]
     found = {
-        "On every line, the advice has at most 1% more loss than plain weights, and at "
-        "most 1% more than AutoGluon. Overall, the advice beats both.": against_peers(quality),
-        "With 1000 labelled examples, an ensemble of three members has at most 2% more loss "
-        "than the full ensemble.": on_lines(fewer["Advice for three"], 1.02),
-        "With default settings, the error of the NC classifier is within 5% of the error of "
-        "an MLP on standardised features.": (
+        "On every line, the advice should have at most 1% more loss than the better of "
+        "plain weights and AutoGluon. Overall, it should beat both.": against_peers(quality),
+        "With 1000 labelled examples, an ensemble of three members should have at most 2% "
+        "more loss than the full ensemble.": on_lines(fewer["Advice for three"], 1.02),
+        "With default settings, the error of the NC classifier should be within 5% of the "
+        "error of an MLP on standardised features.": (
             f"The mean ratio of the errors over {len(by_set)} data sets is {mean:.2f}. On "
             f"{(by_set <= 1.05).sum()} of the data sets, the ratio is at most 1.05. The worst "
             f"ratio is {by_set.max():.2f}, on {by_set.idxmax()}.",

@@ -82,9 +82,10 @@ class Chapter:
         extra column for each of your function's arguments.
 
         Results that earlier runs stored are reused. As a check, a sample of the stored jobs is
-        run again. In each column of a job's result, the mean absolute change must be at most
-        `tolerance` times the mean absolute value. A job's result is stored only if all its code
-        comes from the notebook, from linfuse or from installed libraries.
+        run again. The argument `tolerance` limits how far a new result may differ from the
+        stored one, as a fraction of its size. We use the mean absolute difference and the mean
+        absolute value of each column. A job's result is stored only if all its code comes from
+        the notebook, from linfuse or from installed libraries.
         """
         table, account = Experiment(function, jobs, self._seed, self._scale).results(tolerance)
         text = f"`{function.__name__}`: {markup.runs(account)}"
@@ -202,8 +203,8 @@ class Chapter:
         """Show a sentence about the results, which is true only if all the conditions hold.
 
         Name each condition after the statement that it checks, as in
-        ``read_out("The error falls.", error_falls=after < before)``. If a condition fails, the
-        sentence says which one, and the book's own build fails.
+        ``read_out("The error falls.", error_falls=after < before)``. If a condition fails, a
+        note after the sentence names it, and the book's own build fails.
         """
         record = {"kind": "sentence", **_guarded(text, conditions, named)}
         display({"text/markdown": record["markdown"], RECORD: record}, raw=True)
@@ -217,7 +218,9 @@ class Chapter:
         claims: Sequence[str] = (),
         **named: Any,
     ) -> None:
-        """Show a conclusion that other pages can quote as ``{{ name }}``.
+        """Show a conclusion that other pages can quote.
+
+        A page quotes it by writing the argument `name` between double braces.
 
         List the ids of the supporting claims in the argument `claims`. Every quotation then
         links to their verdicts. The order of the links is chosen automatically.

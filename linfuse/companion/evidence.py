@@ -129,12 +129,13 @@ class Below(Evidence):
     ) -> None:
         a, b = _pair(smaller, larger)
         passed = a < b + (1e-12 if or_equal else -1e-12)
+        opening, side = ("we get", "below") if passed.all() else ("instead we get", "above")
         if a.size > 1:
             finding = f"this holds in {passed.sum():,} of {a.size:,} cases"
         elif abs(a - b).max() <= 1e-12:
-            finding = f"both values are {_number(a)}"
+            finding = f"{opening} {_number(a)} for both"
         else:
-            finding = f"{_number(a)} is {'below' if passed.all() else 'above'} {_number(b)}"
+            finding = f"{opening} {_number(a)}, which is {side} {_number(b)}"
         self._conclude(label, passed.all(), finding)
 
 
@@ -198,7 +199,8 @@ class Within(Evidence):
 class Plausible(Evidence):
     """A value that the paper prints lies in our experiment's confidence interval.
 
-    To add controls, set `if_false` to a value that clearly differs from the paper's value. The
+    Controls test whether this check is reliable, by trying it on cases with a known answer. To
+    add them, set `if_false` to a value that clearly differs from the paper's value. The
     controls run the check on two sets of simulated experiments. In the first set, the paper's
     value is correct. In the second set, the true value equals `if_false`.
     """
@@ -233,11 +235,11 @@ class Typical(Evidence):
     `grain` to the step between those values. The test adds the square of this step to the
     variance of each column.
 
-    To add controls, set `wrong_by` to a shift for each column. The controls take each of our
-    runs in turn, and test its results against our other runs. The unchanged results should pass
-    the test, and the shifted results should fail. If they do not, the test is unreliable and
-    gives no decision. More runs can sometimes help. But if over a fifth of the shifted results
-    would pass even with unlimited runs, the verdict is "untestable".
+    Controls show whether the test can detect a wrong result. They make wrong results by adding
+    `wrong_by`, one number for each column, to each of our runs in turn. The original run should
+    pass when we test it against our other runs, and the wrong result should fail. Otherwise the
+    test is unreliable, and gives no decision. If more runs could not make it reliable, the
+    verdict is "untestable".
     """
 
     def __init__(

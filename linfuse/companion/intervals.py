@@ -44,9 +44,10 @@ class Interval(_Ends):
 
     @classmethod
     def by(cls, estimator: Callable[[Floats], "Interval"], runs: ArrayLike) -> "Interval":
-        """An interval for the centre of independent runs, computed by your own function.
+        """An interval for a typical value, such as a median, computed by your own function.
 
-        The function `estimator` takes the runs' values and returns an `Interval`.
+        The function `estimator` takes the values of independent runs, and
+        returns an `Interval`.
         """
         values = finite_array(runs, "runs", 1)
         interval = estimator(values)
@@ -113,8 +114,8 @@ class Interval(_Ends):
         this experiment's runs.
 
         An interval from `Interval.pooled` is simulated differently, because its splits share
-        their examples. We subtract the mean from the measurements, and flip their signs at
-        random.
+        their examples. Each simulated measurement is `truth` plus noise. The noise is a real
+        measurement's deviation from the mean, with a random sign.
         """
         if self._redraw is None:
             raise ValueError("This interval was not made from runs, so it cannot be redrawn.")

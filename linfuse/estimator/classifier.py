@@ -51,12 +51,12 @@ class WeightedAverageClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimat
     cv : int, splitter or iterable, default=5
         The folds of the cross-validation. A number or None means stratified folds. If you pass
         `groups` to `fit`, the rows of a group stay together, and a fold that splits a group is
-        an error. A row may be in no test fold, or in several. A row that is tested several
-        times gets no extra influence on the weights.
+        an error. Your own splitter may test a row several times, or never. A row that is tested
+        several times gets no extra influence on the weights.
 
         A member cannot predict a class that was missing from its training rows. Test rows of
-        such a class are therefore not used to fit the weights. If they make up more than 5% of
-        the test rows, `fit` raises an error.
+        such a class are therefore not used to fit the weights. If over 5% of the test rows
+        are unused for this reason, `fit` raises an error.
 
         A member should not be tested on a copy of a row that it was trained on. So if more than
         5% of the rows of any class are duplicates (after oversampling, for example), all the

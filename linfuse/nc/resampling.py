@@ -26,7 +26,8 @@ def decompose_over_samples(
 
     The argument `test` lists the test examples, and the samples are drawn from the other
     examples. The classes must be 0 and 1. We subtract the output for class 0 from the output
-    for class 1. The target of this difference is 1 or -1, and we decompose its squared error.
+    for class 1. This difference should be 1 for class 1, and -1 for class 0. We decompose
+    its squared error.
     The result has one row for each gamma. Its columns are the terms of the ambiguity and
     bias-variance-covariance decompositions.
     """

@@ -37,8 +37,8 @@ def mistakes_of(candidates: pd.DataFrame, within: Sequence[str] = ("split",)) ->
     """Select candidate models with the function `choose`, and return their test mistakes.
 
     The result has one value for each test row in each split: 100 for a mistake, and 0
-    otherwise. If `within` names more columns than "split", each split has several groups, and
-    each group has its own best candidate. The values of these candidates are averaged.
+    otherwise. The argument `within` defines the groups, as for `choose`. If a split contains
+    several groups, we average the values of their best candidates.
     """
     chosen = choose(candidates, within)
     splits, rows = np.repeat(chosen.split, chosen.rows.map(len)), np.concatenate([*chosen.rows])

@@ -44,8 +44,8 @@ class Comparison:
         For "balanced_error", the default is log-linear pooling alone. If any other method is
         shown to beat the default, the method with the best score replaces the default.
 
-        The chosen method is then compared with the simple average of the same members. If its
-        gain is clearly too small to be `worthwhile`, that simple average is recommended.
+        The chosen method is then compared with the simple average of the members that it uses.
+        If its gain is clearly too small to be `worthwhile`, that average is recommended.
     kept : tuple of str
         The members that the recommended method needs, in the order in which they were given.
     gains : pandas.DataFrame
@@ -94,7 +94,7 @@ class Comparison:
         confidence interval is in "low" and "high".
     smallest : tuple of str or None
         The smallest ensemble that may be as good as the full ensemble, according to the
-        confidence intervals in the attribute `sizes`. With few rows the interval is wide, so
+        confidence intervals in the `sizes` table. With few rows the interval is wide, so
         this ensemble may still be much worse. It is None without `max_members`.
     """
 
@@ -213,10 +213,10 @@ def compare(
         Each group stays in one fold, and counts as one observation in the confidence intervals.
     max_members : int, optional
         The largest number of members to keep. Fewer are kept if a smaller ensemble scores at
-        least as well. A smaller ensemble with a slightly worse score is also accepted, on two
-        conditions: the difference could be due to chance, and it is clearly too small to matter
-        (see `worthwhile`). The members are chosen again in each fold, so the confidence
-        intervals include the uncertainty of that choice.
+        least as well, or almost as well. "Almost" means that the confidence interval for the
+        difference includes zero, and lies below the threshold that `worthwhile` sets. The
+        members are chosen again in each fold, so the confidence intervals include the
+        uncertainty of that choice.
     class_shares : dict or array-like, optional
         The share of each class that you expect in new data. Give this if the labelled rows have
         different shares, for example because you balanced the classes. The labelled rows are
