@@ -38,8 +38,8 @@ def targets() -> pd.DataFrame:
     nc = record("nc-defaults", keys=1).Ratio
     mean, by_set = nc.iloc[-1], nc.iloc[:-1]
     found = {
-        "On every line, the advice should have at most 1% more loss than the better of "
-        "plain weights and AutoGluon. Overall, it should beat both.": against_peers(quality),
+        "In every setting, the advice should come within 1% of both plain weights and "
+        "AutoGluon, or beat them. Overall, it should beat both.": against_peers(quality),
         "With 1000 labelled examples, an ensemble of three members should have at most 2% "
         "more loss than the full ensemble.": on_lines(fewer["Advice for three"], 1.02),
         "With default settings, the error of the NC classifier should be within 5% of the "

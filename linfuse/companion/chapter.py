@@ -83,9 +83,9 @@ class Chapter:
 
         Results that earlier runs stored are reused. As a check, a sample of the stored jobs is
         run again. The argument `tolerance` limits how far a new result may differ from the
-        stored one, as a fraction of its size. We use the mean absolute difference and the mean
-        absolute value of each column. A job's result is stored only if all its code comes from
-        the notebook, from linfuse or from installed libraries.
+        stored one. For example, 0.02 allows each column to change by 2% of its mean size. A
+        job's result is stored only if all its code comes from the notebook, from linfuse or
+        from installed libraries.
         """
         table, account = Experiment(function, jobs, self._seed, self._scale).results(tolerance)
         text = f"`{function.__name__}`: {markup.runs(account)}"
@@ -220,7 +220,8 @@ class Chapter:
     ) -> None:
         """Show a conclusion that other pages can quote.
 
-        A page quotes it by writing the argument `name` between double braces.
+        For example, if `name` is "finding-gain", a page quotes the conclusion by writing
+        ``{{ finding-gain }}``.
 
         List the ids of the supporting claims in the argument `claims`. Every quotation then
         links to their verdicts. The order of the links is chosen automatically.

@@ -235,11 +235,10 @@ class Typical(Evidence):
     `grain` to the step between those values. The test adds the square of this step to the
     variance of each column.
 
-    Controls show whether the test can detect a wrong result. They make wrong results by adding
-    `wrong_by`, one number for each column, to each of our runs in turn. The original run should
-    pass when we test it against our other runs, and the wrong result should fail. Otherwise the
-    test is unreliable, and gives no decision. If more runs could not make it reliable, the
-    verdict is "untestable".
+    Controls show whether the test can detect a wrong result. They test each of our runs against
+    our other runs, and this test should pass. They then make the run wrong by adding `wrong_by`
+    (one number for each column), and now the test should fail. Otherwise the test is unreliable
+    and gives no decision. If more runs could not make it reliable, the verdict is "untestable".
     """
 
     def __init__(

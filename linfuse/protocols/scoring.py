@@ -37,8 +37,8 @@ def mistakes_of(candidates: pd.DataFrame, within: Sequence[str] = ("split",)) ->
     """Select candidate models with the function `choose`, and return their test mistakes.
 
     The result has one value for each test row in each split: 100 for a mistake, and 0
-    otherwise. The argument `within` defines the groups, as for `choose`. If a split contains
-    several groups, we average the values of their best candidates.
+    otherwise. By default, one candidate is chosen in each split. With ``within=["split",
+    "size"]``, one is chosen for each size in each split, and we average over the sizes.
     """
     chosen = choose(candidates, within)
     splits, rows = np.repeat(chosen.split, chosen.rows.map(len)), np.concatenate([*chosen.rows])

@@ -41,8 +41,8 @@ class Comparison:
     recommendation : str
         The method to deploy, as it is named in `table`. The default method is "pool and
         weights", which mixes log-linear pooling with a weighted average of calibrated members.
-        For "balanced_error", the default is log-linear pooling alone. If any other method is
-        shown to beat the default, the method with the best score replaces the default.
+        For "balanced_error", the default is log-linear pooling alone. The default is dropped
+        if any method is shown to beat it. We then choose the method with the best score.
 
         The chosen method is then compared with the simple average of the members that it uses.
         If its gain is clearly too small to be `worthwhile`, that average is recommended.
@@ -213,10 +213,10 @@ def compare(
         Each group stays in one fold, and counts as one observation in the confidence intervals.
     max_members : int, optional
         The largest number of members to keep. Fewer are kept if a smaller ensemble scores at
-        least as well, or almost as well. "Almost" means that the confidence interval for the
-        difference includes zero, and lies below the threshold that `worthwhile` sets. The
-        members are chosen again in each fold, so the confidence intervals include the
-        uncertainty of that choice.
+        least as well. Fewer are also kept if the extra members are not shown to help, and any
+        gain from them is clearly too small to matter. The parameter `worthwhile` says which
+        gains matter. The members are chosen again in each fold, so the confidence intervals
+        include the uncertainty of that choice.
     class_shares : dict or array-like, optional
         The share of each class that you expect in new data. Give this if the labelled rows have
         different shares, for example because you balanced the classes. The labelled rows are

@@ -41,8 +41,8 @@ class Explanation:
         - ``differs``: the share of rows on which those two members choose different classes.
         - One bias column for each class, with a name such as ``bias: cat``. A positive bias
           means that the member favours that class more than the labels justify. The unit is log
-          probability. A member's biases sum to zero, so two classes have the biases b and -b.
-          The log odds are then too high by 2b.
+          probability. A member's biases sum to zero. So if there are only two classes, a bias
+          of b makes that class's log odds too high by 2b.
     trials : pandas.DataFrame
         One line for each weighted average that was used to test the book's equation. The first
         line has equal weights, and the rest have random weights. The column `measured` is the

@@ -75,8 +75,8 @@ def optimal_weights(
     """Return the weights that give the smallest added error.
 
     The weights are non-negative and sum to one. If some members have no added error, they
-    share all the weight, in inverse proportion to their boldness. If the correlation matrix is
-    singular, several sets of weights can be equally good, and the function returns one of them.
+    share all the weight. If the correlation matrix is singular, several sets of weights can be
+    equally good, and the function returns one of them.
 
     Parameters
     ----------

@@ -152,7 +152,7 @@ def test_a_finding_leads_first_to_the_verdict_that_shows_its_number(monkeypatch,
     book.finding("order", text, claims=["lf.census.eq9", "lf.false-wins"])
     saved = json.loads(json.dumps(outputs[-1][RECORD], sort_keys=True))  # As nbformat does.
     quoted = markup.finding(saved, ledger.read_ledger(), lambda claim: claim)
-    assert "[the verdict](lf.false-wins)" in quoted
+    assert "[verdict&nbsp;1](lf.false-wins)" in quoted
 
 
 def test_a_verdict_shows_its_deciding_check_and_folds_the_rest(shown):

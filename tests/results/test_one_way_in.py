@@ -1,6 +1,7 @@
 """However the predictions are ordered and packed, every entry point reads the same ones."""
 
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -154,7 +155,7 @@ def test_kept_members_may_be_listed_in_the_order_that_is_printed(members, seed):
     p, y = members([2, 4, 1.5, 1], 600, seed=seed)
     given = dict(zip(["net", "poor", "forest", "boost"], p))
     result = compare(given, y, max_members=2, metric="brier")
-    printed = repr(result).splitlines()[1].split(": ")[2].split(".")[0].split(", ")
+    printed = re.search(r"keep 2 of the 4: (.*?)\.", repr(result))[1].split(", ")
     assert printed == list(result.kept) and len(printed) == 2
     assert_allclose(
         result.predict_proba([given[n] for n in printed]), result.predict_proba(given)
