@@ -12,6 +12,9 @@ from linfuse._writing import write_whole
 from linfuse.companion.sources import chapters, without_solutions
 from linfuse.datasets import EXAMPLES
 
+# The page stays in a copy without solutions, because other pages link to it.
+_NO_ANSWERS = b"# Model answers for the lab\n\nThis copy of the book leaves the answers out.\n"
+
 
 def build_book(args: argparse.Namespace) -> None:
     if not all(map(find_spec, ("papermill", "jupyter_book", "sympy", "bokeh", "pypdf"))):
@@ -33,6 +36,8 @@ def copy_notebooks(args: argparse.Namespace) -> None:
     files = {Path(path.name): read(path) for path in chapters().values()}
     for pattern in ("_*.yml", "book/**/*", "runs/*"):
         files |= _files_in(root(), root().glob(pattern))
+    if args.no_solutions:
+        files[Path("book/lab-answers.md")] = _NO_ANSWERS
     _copy(files, args.folder)
 
 

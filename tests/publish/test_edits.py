@@ -77,6 +77,7 @@ def test_without_solutions_each_exercise_has_an_empty_cell_and_no_name_is_lost(c
         answers = [source for tags, source in tagged if "solution" in tags]
         assert answers == [["# Your answer"]] * sum("exercise" in tags for tags, _ in tagged)
     assert not any(map(is_edited, chapters()))
+    assert "{dropdown}" not in (mine / "book/lab-answers.md").read_text("utf-8")
     command = [sys.executable, "-m", "ruff", "check", "--isolated", "--select", "F821", mine]
     subprocess.run(command, check=True)
 
