@@ -51,10 +51,7 @@ class NegativeCorrelationClassifier(ClassifierMixin, BaseEstimator):
         The number of passes over the training data. If you give a number, training never
         stops early. By default, three-fold cross-validation tries up to 320 epochs, and chooses
         the number with the lowest Brier score. The ensemble is then trained again on all the
-        examples. Choosing the number makes `fit` take up to three times as long. The folds
-        assume that the examples are independent. If several examples come from one patient or
-        customer, the cross-validation chooses too many epochs. In that case, tune `max_epochs`
-        yourself, for example with `GridSearchCV` and `GroupKFold`.
+        examples. Choosing the number makes `fit` take up to three times as long.
     standardize : bool, default=True
         Whether to scale each feature to a mean of zero and a standard deviation of one on
         the training set.
@@ -123,6 +120,7 @@ class NegativeCorrelationClassifier(ClassifierMixin, BaseEstimator):
         y: ArrayLike,
         sample_weight: ArrayLike | None = None,
         *,
+        groups: ArrayLike | None = None,
         X_val: ArrayLike | None = None,
         y_val: ArrayLike | None = None,
     ) -> Self:
@@ -137,6 +135,10 @@ class NegativeCorrelationClassifier(ClassifierMixin, BaseEstimator):
         sample_weight : array-like of shape (rows,), optional
             The weight of each example, which multiplies the learning rate for that example.
             Only the ratios between weights matter. A weight of zero leaves the example out.
+        groups : array-like of shape (rows,), optional
+            A group label for each example. Give related examples, such as those from one
+            patient, the same label. The cross-validation that chooses the number of epochs
+            then keeps each group in one fold.
         X_val, y_val : array-like, optional
             A validation set, which is used only to compute `learning_curve_`. It has no
             effect on training. To make a pipeline transform `X_val`, turn on metadata
@@ -148,7 +150,7 @@ class NegativeCorrelationClassifier(ClassifierMixin, BaseEstimator):
         self
             The fitted estimator.
         """
-        fit_together([self], X, y, sample_weight, X_val=X_val, y_val=y_val)
+        fit_together([self], X, y, sample_weight, groups=groups, X_val=X_val, y_val=y_val)
         return self
 
     def member_outputs(self, X: ArrayLike) -> Floats:
@@ -232,6 +234,7 @@ def fit_together(
     y: ArrayLike,
     sample_weight: ArrayLike | None = None,
     *,
+    groups: ArrayLike | None = None,
     X_val: ArrayLike | None = None,
     y_val: ArrayLike | None = None,
     n_jobs: int | None = None,
@@ -243,7 +246,7 @@ def fit_together(
 
     for model in models:
         check_parameters(model)
-    plan = make_plan(models[0], X, y, sample_weight, X_val, y_val)
+    plan = make_plan(models[0], X, y, sample_weight, groups, X_val, y_val)
     settings = [Setting(model.gamma, model.learning_rate, model.loss) for model in models]
     epochs = epochs_for(plan, settings)
     trained = train(plan, settings, epochs, n_jobs)

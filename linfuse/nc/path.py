@@ -19,6 +19,7 @@ def gamma_path(
     gammas: ArrayLike,
     *,
     sample_weight: ArrayLike | None = None,
+    groups: ArrayLike | None = None,
     X_val: ArrayLike | None = None,
     y_val: ArrayLike | None = None,
     n_jobs: int | None = None,
@@ -32,7 +33,7 @@ def gamma_path(
     ----------
     estimator : NegativeCorrelationClassifier
         The classifier whose other parameters every copy uses. It is not changed.
-    X, y, sample_weight, X_val, y_val : array-like
+    X, y, sample_weight, groups, X_val, y_val : array-like
         As for `NegativeCorrelationClassifier.fit`.
     gammas : array-like of shape (settings,)
         The strengths of Negative Correlation learning to try, each from 0 to 1.
@@ -55,8 +56,8 @@ def gamma_path(
     [0.0, 0.5, 1.0]
     """
     settings = [{"gamma": gamma} for gamma in finite_array(gammas, "gammas", 1).tolist()]
-    options = {"sample_weight": sample_weight, "X_val": X_val, "y_val": y_val, "n_jobs": n_jobs}
-    return fit_settings(estimator, X, y, settings, **options)
+    by_row = {"sample_weight": sample_weight, "groups": groups, "X_val": X_val, "y_val": y_val}
+    return fit_settings(estimator, X, y, settings, n_jobs=n_jobs, **by_row)
 
 
 def fit_settings(

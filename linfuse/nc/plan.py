@@ -12,7 +12,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import validate_data
 
-from linfuse._checks import Floats, Indices, row_weights, whole_number
+from linfuse._checks import Floats, Indices, group_numbers, row_weights, whole_number
 
 _LOSSES = ("pairwise", "squared", "cross_entropy")
 _SAMPLE_ROWS = 500
@@ -28,6 +28,7 @@ class Plan(NamedTuple):
     X: Floats
     y: Indices
     row_weight: Floats
+    groups: Indices | None
     sample: Indices
     held_out: tuple[Floats, Indices] | None
     classes: NDArray[Any]
@@ -64,6 +65,7 @@ def make_plan(
     X: ArrayLike,
     y: ArrayLike,
     sample_weight: ArrayLike | None,
+    groups: ArrayLike | None,
     X_val: ArrayLike | None,
     y_val: ArrayLike | None,
 ) -> Plan:
@@ -97,6 +99,7 @@ def make_plan(
         X=rows[kept],
         y=codes[kept],
         row_weight=weights[kept] / weights[kept].mean(),
+        groups=None if groups is None else group_numbers(groups, len(rows))[kept],
         sample=np.random.default_rng(0).choice(
             kept.sum(), _SAMPLE_ROWS, p=weights[kept] / weights.sum()
         ),

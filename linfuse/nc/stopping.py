@@ -19,7 +19,7 @@ def choose_epochs(plan: Plan, setting: Setting) -> int:
     """Return the number of epochs with the lowest Brier score on held-out examples."""
     folds, losses = _folds(plan), np.zeros(len(EPOCHS_TO_TRY))
     if len(folds) < _LEAST_ROWS or folds.max() == 0:
-        return EPOCHS_TO_TRY[-1]  # There are too few examples to hold out.
+        return EPOCHS_TO_TRY[-1]  # There are too few examples or groups to hold out.
     for fold in range(folds.max() + 1):
         losses += _held_out_losses(plan, setting, np.flatnonzero(folds == fold))
         if np.sum(folds <= fold) >= _ENOUGH_ROWS:
@@ -28,13 +28,17 @@ def choose_epochs(plan: Plan, setting: Setting) -> int:
 
 
 def _folds(plan: Plan) -> Indices:
-    """Return stratified folds that keep each set of duplicates together."""
-    original = originals(plan.X, plan.y)
-    rows = np.random.default_rng(plan.seed).permutation(np.unique(original))
+    """Return stratified folds that keep each group, or each set of duplicates, together."""
+    if plan.groups is None:
+        leader = originals(plan.X, plan.y)
+    else:
+        _, first, group = np.unique(plan.groups, return_index=True, return_inverse=True)
+        leader = first[group]
+    rows = np.random.default_rng(plan.seed).permutation(np.unique(leader))
     rows = rows[np.argsort(plan.y[rows], kind="stable")]
-    folds = np.zeros(len(original), dtype=np.intp)
+    folds = np.zeros(len(leader), dtype=np.intp)
     folds[rows] = np.arange(len(rows)) % _FOLDS
-    return folds[original]
+    return folds[leader]
 
 
 def _held_out_losses(plan: Plan, setting: Setting, held_out: Indices) -> Floats:

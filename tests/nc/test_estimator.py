@@ -240,3 +240,18 @@ def test_the_defaults_learn_from_a_few_flags_and_from_two_rows():
             NegativeCorrelationClassifier(random_state=0).fit(rows, labels).score(rows, labels)
             == 1
         )
+
+
+def test_a_subjects_rows_are_held_out_together_when_the_epochs_are_chosen():
+    """Near copies of a training row reward memorising it, and so training for too long."""
+    rng = np.random.default_rng(0)
+    subjects = rng.normal(size=(60, 4))
+    labels = 1 * (subjects[:, 0] + 1.5 * rng.normal(size=60) > 0)
+    groups = np.arange(60).repeat(5)
+    X, y = subjects[groups] + rng.normal(0, 0.02, (300, 4)), labels[groups]
+    model = NegativeCorrelationClassifier(random_state=0)
+    assert model.fit(X, y).n_epochs_ >= 130
+    assert model.fit(X, y, groups=groups).n_epochs_ <= 20
+    assert gamma_path(model, X, y, [0.5], groups=groups)[0].n_epochs_ == model.n_epochs_
+    with pytest.raises(ValueError, match=r"groups must have shape \(300,\)"):
+        model.fit(X, y, groups=groups[1:])
