@@ -232,13 +232,13 @@ class Typical(Evidence):
     results from each of our runs. Hotelling's test compares the two at the 5% level.
 
     Some results, such as error rates on a small test set, take only a few distinct values. Set
-    `grain` to the step between those values. The test adds the square of this step to the
-    variance of each column.
+    `grain` to the step between those values. The test then allows for differences of about one
+    step, by adding the square of `grain` to the variance of each quantity.
 
-    Controls show whether the test can detect a wrong result. They test each of our runs against
-    our other runs, and this test should pass. They then make the run wrong by adding `wrong_by`
-    (one number for each column), and now the test should fail. Otherwise the test is unreliable
-    and gives no decision. If more runs could not make it reliable, the verdict is "untestable".
+    Controls show whether the test can detect a wrong result. Each of our runs should pass when
+    it is tested against our other runs. The run should fail after we make it wrong, by adding
+    `wrong_by` (one number for each quantity). If the controls often give the wrong answer, the
+    check gives no decision. If more runs could not change that, the verdict is "untestable".
     """
 
     def __init__(

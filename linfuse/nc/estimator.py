@@ -141,9 +141,9 @@ class NegativeCorrelationClassifier(ClassifierMixin, BaseEstimator):
             then keeps each group in one fold.
         X_val, y_val : array-like, optional
             A validation set, which is used only to compute `learning_curve_`. It has no
-            effect on training. To make a pipeline transform `X_val`, turn on metadata
-            routing, give the pipeline ``transform_input=["X_val"]``, and call
-            ``set_fit_request(X_val=True, y_val=True)`` on this classifier.
+            effect on training. A pipeline does not preprocess `X_val` by default. To change
+            that, enable metadata routing, give the pipeline ``transform_input=["X_val"]``, and
+            call ``set_fit_request(X_val=True, y_val=True)`` on this classifier.
 
         Returns
         -------

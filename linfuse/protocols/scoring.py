@@ -37,8 +37,8 @@ def mistakes_of(candidates: pd.DataFrame, within: Sequence[str] = ("split",)) ->
     """Select candidate models with the function `choose`, and return their test mistakes.
 
     The result has one value for each test row in each split: 100 for a mistake, and 0
-    otherwise. By default, one candidate is chosen in each split. With ``within=["split",
-    "size"]``, one is chosen for each size in each split, and we average over the sizes.
+    otherwise. By default, one candidate is chosen in each split. The argument `within` works as
+    it does for `choose`. If it selects several candidates per split, we average their values.
     """
     chosen = choose(candidates, within)
     splits, rows = np.repeat(chosen.split, chosen.rows.map(len)), np.concatenate([*chosen.rows])

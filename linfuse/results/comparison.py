@@ -213,9 +213,9 @@ def compare(
         Each group stays in one fold, and counts as one observation in the confidence intervals.
     max_members : int, optional
         The largest number of members to keep. Fewer are kept if a smaller ensemble scores at
-        least as well. Fewer are also kept if the extra members are not shown to help, and any
-        gain from them is clearly too small to matter. The parameter `worthwhile` says which
-        gains matter. The members are chosen again in each fold, so the confidence intervals
+        least as well. Extra members are also dropped if their gain meets two conditions. Its
+        confidence interval must include zero, and must end below the smallest gain that is
+        `worthwhile`. The members are chosen again in each fold, so the confidence intervals
         include the uncertainty of that choice.
     class_shares : dict or array-like, optional
         The share of each class that you expect in new data. Give this if the labelled rows have

@@ -161,8 +161,9 @@ class Blend:
             The method to apply: "recommended", or the name of any method in `Comparison.table`.
         class_shares : dict or array-like, optional
             The share of each class that you expect in new data. Give this if the labelled rows
-            had different shares. Bayes' rule is then used to adjust each class's offset (the
-            intercept that the method fitted). The shares are never estimated from the new rows.
+            had different shares. The method must have fitted an offset (an intercept) for each
+            class, because Bayes' rule adjusts these offsets. The shares are never estimated
+            from the new rows.
         as_frame : bool, default=False
             Return a DataFrame, with the rows' index and a column for each class.
 
