@@ -4,6 +4,7 @@ import argparse
 import io
 import json
 import sys
+import warnings
 from collections.abc import Mapping
 from dataclasses import asdict, fields
 from pathlib import Path
@@ -24,9 +25,8 @@ from linfuse.reading.files import expanded
 from linfuse.reading.layout import Options
 from linfuse.reading.pipeline import read_predictions
 from linfuse.reading.predictions import Predictions
-from linfuse.results.comparison import Comparison, compare_predictions
-from linfuse.results.explanation import Explanation, explain_predictions
-from linfuse.results.inputs import warn_about
+from linfuse.results.comparison import Comparison, compare
+from linfuse.results.explanation import Explanation, explain
 from linfuse.results.saved import check_name, load
 
 _CLASSES_IN_A_NOTE = 10
@@ -55,22 +55,20 @@ def compare_files(args: argparse.Namespace) -> None:
     found = labelled_files(args)
     for note in found.notes:
         say(f"note: {note}")
-    warnings = warn_about(found)
-    result = compare_predictions(
+    shared = {
+        "metric": args.metric,
+        "class_shares": args.class_shares,
+        "random_state": args.seed,
+    }
+    result = compare(
         found,
-        warnings,
-        metric=args.metric,
         max_members=args.max_members,
-        class_shares=args.class_shares,
         worthwhile=args.worthwhile,
-        seed=args.seed,
         verbose=sys.stderr.isatty(),
+        **shared,
     )
-    explanation = None
-    if args.explain:
-        explanation = explain_predictions(
-            found, warnings, args.metric, args.class_shares, args.seed
-        )
+    with warnings.catch_warnings(action="ignore"):  # `compare` has given the same warnings.
+        explanation = explain(found, **shared) if args.explain else None
 
     # The answer comes first, so that a file which cannot be written does not cost it.
     if args.json:

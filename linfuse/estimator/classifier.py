@@ -24,7 +24,7 @@ from linfuse.fusion.metrics import balanced, check_metric, weighted_average
 from linfuse.fusion.recipes import Recipe, fit_calibration
 from linfuse.fusion.weights import solve_weights
 from linfuse.reading.pipeline import read_predictions
-from linfuse.results.comparison import Comparison, compare_predictions
+from linfuse.results.comparison import Comparison, compare
 from linfuse.results.inputs import warn_about
 
 
@@ -44,10 +44,7 @@ class WeightedAverageClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimat
         `classes_`. If a member does not know a class, it gives that class a probability of
         zero. A member set to "drop" is left out.
     metric : {"error", "brier", "log_loss", "balanced_error", "auc"}, default="error"
-        The metric that the weights optimise. If the metric is "balanced_error" and
-        ``use=None``, then `predict` also moves the decision thresholds so that all classes
-        count equally. The predicted class may then differ from the most probable class in
-        `predict_proba`.
+        The metric that the weights optimise.
     cv : int, splitter or iterable, default=5
         The folds of the cross-validation. A number or None means stratified folds. If you pass
         `groups` to `fit`, the rows of a group stay together, and a fold that splits a group is
@@ -65,10 +62,9 @@ class WeightedAverageClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimat
     n_jobs : int, optional
         Workers for fitting the members.
     use : str, optional
-        With "recommended", `fit` runs `compare` on the out-of-fold predictions, and the
-        classifier uses the recommended method. You may instead name any method in
-        `Comparison.table`. By default no comparison is made, and the members are averaged with
-        `weights_`.
+        The method of combining the members. By default, the classifier uses the plain weights.
+        Pass "recommended" to let the function `compare` choose a method from the out-of-fold
+        predictions. You may also pass the name of any method that `compare` tries.
 
     Attributes
     ----------
@@ -208,7 +204,6 @@ class WeightedAverageClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimat
             groups=None if groups is None else groups[first],
             sample_weight=weight[first],
         )
-        doubts = warn_about(found, for_intervals=self.use is not None)
         # A row that several folds test has its weight shared among them.
         p, shares = np.array(list(held_out.values())), weight / np.bincount(rows)[rows]
         totals = np.bincount(rows, shares)
@@ -217,9 +212,11 @@ class WeightedAverageClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimat
 
         self.comparison_ = self._thresholds = None
         if self.use is not None:
-            self.comparison_ = compare_predictions(found, doubts, metric=self.metric)
+            self.comparison_ = compare(found, metric=self.metric)
             self.comparison_.blend.recipe(self.use)  # An unknown name is refused here.
-        elif metric == "balanced_error":
+            return
+        warn_about(found, for_intervals=False)
+        if metric == "balanced_error":
             average = weighted_average(p, self.weights_)
             self._thresholds = fit_calibration(average, y, balanced(y, shares))
 
@@ -249,8 +246,9 @@ class WeightedAverageClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimat
         Returns
         -------
         ndarray of shape (rows,)
-            The most probable label for each row. With ``metric="balanced_error"`` and
-            ``use=None``, the decision thresholds are moved, so the label may be different.
+            The most probable label for each row. There is one exception, for plain weights
+            with the metric "balanced_error". This metric treats every class as equally
+            important, so a rare class may be predicted even when it is not the most probable.
         """
         scores = self.predict_proba(X)
         if self._thresholds:

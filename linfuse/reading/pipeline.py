@@ -34,8 +34,11 @@ def read_predictions(
     """Read the members' predictions from paths, tables or arrays.
 
     The labels are in the members' tables or in `y`, which may be the path of a file. New rows
-    need no labels, and are read as the `fitted` ones were.
+    need no labels, and are read as the `fitted` ones were. A `source` that has been read
+    already is returned unchanged.
     """
+    if isinstance(source, Predictions):
+        return source
     in_python = not files.are_paths(source)
     request = Request(options, in_python=in_python)
     if fitted:

@@ -39,24 +39,16 @@ class Comparison:
     Attributes
     ----------
     recommendation : str
-        The method to deploy, as it is named in `table`. The default method is "pool and
-        weights", which mixes log-linear pooling with a weighted average of calibrated members.
-        For "balanced_error", the default is log-linear pooling alone. The default is dropped
-        if any method is shown to beat it. We then choose the method with the best score.
-
-        The chosen method is then compared with the simple average of the members that it uses.
-        If its gain is clearly too small to be `worthwhile`, that average is recommended.
+        The name of the method to deploy.
     kept : tuple of str
         The members that the recommended method needs, in the order in which they were given.
     gains : pandas.DataFrame
-        The recommended method's `gain` over each baseline. The baselines are the simple average
-        of all the members, and the best of the kept members. If members were dropped, the
-        average of the kept members is a third baseline. The columns `low` and `high` give 95%
-        confidence intervals. The same rows are used to choose the method and to measure its
-        gain, so the intervals are widened to allow for that choice.
+        The recommended method's gain over the simple average, and over the best kept member.
+        If members were dropped, a third line gives the gain over the average of the kept
+        members. The columns "low" and "high" give 95% confidence intervals. The best of several
+        methods may win by luck, so we widen the intervals to allow for this.
     parameters : pandas.DataFrame
-        The recommended method's parameters for each kept member. Depending on the method, the
-        columns are the member's weight, its temperature, and its power in log-linear pooling.
+        The recommended method's parameters for each kept member, such as its weight.
     verdict : {"weighted", "best_member", "average", "cannot_tell"}
         How the plain weights (those of `fit_weights`) compare with the simple average of the
         same members. "weighted" means that the weights are shown to be better. "best_member"
@@ -85,17 +77,16 @@ class Comparison:
         Each member's plain weight, its smallest and largest weight over the folds, and the
         member's own score.
     classes_ : ndarray
-        The classes as `y` gave them, in the order of the columns.
+        The class of each output column. The classes have the same type as your labels.
     sizes : pandas.DataFrame or None
-        A table of the default method's scores, with one line for each ensemble size. It is None
-        without `max_members`. Each ensemble contains the previous one, plus one or more new
-        members. The column "adds" gives the new member's name, or the number of new members.
-        The extra loss, compared with using all the members, is in the column "costs". Its 95%
-        confidence interval is in "low" and "high".
+        If you gave `max_members`, this table shows the default method's score for several
+        ensemble sizes. The column "adds" names the member that was added since the previous
+        line. If the table skips some sizes, this column gives the number of added members. The
+        column "costs" says how much worse the score is than with all the members. The columns
+        "low" and "high" give the 95% confidence interval of this cost.
     smallest : tuple of str or None
-        The smallest ensemble that may be as good as the full ensemble, according to the
-        confidence intervals in the `sizes` table. With few rows the interval is wide, so
-        this ensemble may still be much worse. It is None without `max_members`.
+        If you gave `max_members`, this is the smallest ensemble that is not clearly worse than
+        the full ensemble. With few rows, even a poor ensemble can pass this test.
     """
 
     verdict: str
@@ -212,11 +203,10 @@ def compare(
         Give the same value to rows that are not independent, such as the rows of one patient.
         Each group stays in one fold, and counts as one observation in the confidence intervals.
     max_members : int, optional
-        The largest number of members to keep. Fewer are kept if a smaller ensemble scores at
-        least as well. Extra members are also dropped if their gain meets two conditions. Its
-        confidence interval must include zero, and must end below the smallest gain that is
-        `worthwhile`. The members are chosen again in each fold, so the confidence intervals
-        include the uncertainty of that choice.
+        The largest number of members to keep. We keep even fewer if a smaller ensemble is just
+        as good. An ensemble counts as just as good if its loss is no higher. It also counts if
+        its extra loss is clearly too small to matter, and could be due to chance. The members
+        are chosen again in each fold, so the confidence intervals allow for this choice.
     class_shares : dict or array-like, optional
         The share of each class that you expect in new data. Give this if the labelled rows have
         different shares, for example because you balanced the classes. The labelled rows are
@@ -224,10 +214,9 @@ def compare(
     names : sequence of str, optional
         The members' names. If `probabilities` is a dict, its keys are the default names.
     worthwhile : float, default=0.05
-        The smallest gain that matters to you, as a fraction of the simple average's loss. If
-        the confidence interval shows that the gain is smaller, the simple average is
-        recommended. An absolute gain below 0.001 also counts as too small, unless `worthwhile`
-        is 0.
+        The smallest gain that matters to you, as a fraction of the simple average's loss. For
+        example, if the simple average has an error of 0.20, the default asks for a gain of
+        0.01. The required gain is never less than 0.001, unless you set this argument to 0.
     random_state : int, default=0
         The seed for dividing the rows into folds.
     verbose : bool, default=False
@@ -249,7 +238,9 @@ def compare(
     >>> result.predict_proba({"good": [0.7], "poor": [0.2]}, use="simple average")
     array([[0.55, 0.45]])
     """
-    check_metric(metric)
+    ours = check_metric(metric)
+    if non_negative(worthwhile, "worthwhile", 0) >= 1:
+        raise ValueError(f"worthwhile must be a share below 1, such as 0.05, got {worthwhile}.")
     found = read_predictions(
         probabilities,
         y,
@@ -259,35 +250,7 @@ def compare(
         names=names,
         verbose=verbose,
     )
-    return compare_predictions(
-        found,
-        warn_about(found),
-        metric=metric,
-        max_members=max_members,
-        class_shares=class_shares,
-        worthwhile=worthwhile,
-        seed=random_state,
-        verbose=verbose,
-        raw=bool(options) and not are_paths(probabilities),
-    )
-
-
-def compare_predictions(
-    found: Predictions,
-    warnings: tuple[str, ...],
-    *,
-    metric: str,
-    max_members: int | None = None,
-    class_shares: Any = None,
-    worthwhile: float = 0.05,
-    seed: int = 0,
-    verbose: bool = False,
-    raw: bool = False,
-) -> Comparison:
-    """Do the work of `compare`, on predictions that have been read. `raw` is as for `Blend`."""
-    if non_negative(worthwhile, "worthwhile", 0) >= 1:
-        raise ValueError(f"worthwhile must be a share below 1, such as 0.05, got {worthwhile}.")
-    ours, described = check_metric(metric), found.description
+    warnings, described = warn_about(found), found.description
     rows = rows_to_judge(found, ours, class_shares)
     evaluation = evaluate_methods(
         rows.p,
@@ -297,7 +260,7 @@ def compare_predictions(
         rows.importance,
         worthwhile=float(worthwhile),
         max_members=None if max_members is None else whole_number(max_members, "max_members"),
-        seed=whole_number(seed, "random_state", least=0),
+        seed=whole_number(random_state, "random_state", least=0),
         track=partial(tqdm, desc="Comparing", leave=False, delay=1, disable=not verbose),
     )
     decision, methods = evaluation.decision, dict(evaluation.methods)
@@ -313,7 +276,7 @@ def compare_predictions(
         labels=found.labels,
         readings=dict(described.readings),
         label_column=described.label_column,
-        raw=raw,
+        raw=bool(options) and not are_paths(probabilities),
         class_shares=labelled_shares(rows.y, rows.importance, rows.p.shape[2], ours).tolist(),
         kept=needed if max_members or needed != described.members else None,
     )

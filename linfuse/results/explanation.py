@@ -14,7 +14,6 @@ from linfuse.fusion.metrics import check_metric, score, unit_of
 from linfuse.fusion.model import measure_biases, measure_disagreement, measure_model
 from linfuse.reading.layout import Options
 from linfuse.reading.pipeline import read_predictions
-from linfuse.reading.predictions import Predictions
 from linfuse.results.inputs import rows_to_judge, warn_about
 from linfuse.theory.combiner import real_say
 
@@ -40,9 +39,9 @@ class Explanation:
         - ``repeats``: the name of the most similar other member.
         - ``differs``: the share of rows on which those two members choose different classes.
         - One bias column for each class, with a name such as ``bias: cat``. A positive bias
-          means that the member favours that class more than the labels justify. The unit is log
-          probability. A member's biases sum to zero. So if there are only two classes, a bias
-          of b makes that class's log odds too high by 2b.
+          means that the member gives this class too much probability. A bias is a shift in the
+          logarithm of the probability, and each member's biases sum to zero. For example, with
+          two classes and biases of 0.5 and -0.5, the log odds are wrong by 1.
     trials : pandas.DataFrame
         One line for each weighted average that was used to test the book's equation. The first
         line has equal weights, and the rest have random weights. The column `measured` is the
@@ -167,18 +166,13 @@ def explain(
         sample_weight=sample_weight,
         names=names,
     )
-    return explain_predictions(found, warn_about(found), metric, class_shares, random_state)
-
-
-def explain_predictions(
-    found: Predictions, warnings: tuple[str, ...], metric: str, class_shares: Any, seed: int
-) -> Explanation:
-    """Do the work of `explain`, on predictions that have been read."""
+    warnings = warn_about(found)
     names, classes = found.description.members, found.description.classes
     unit, metric = unit_of(metric, len(classes)), check_metric(metric)
     p, y, groups, importance = rows_to_judge(found, metric, class_shares)
     share = importance / importance.sum()
-    model, differs = measure_model(p, y, groups, share, seed), measure_disagreement(p, share)
+    model = measure_model(p, y, groups, share, random_state)
+    differs = measure_disagreement(p, share)
 
     table = pd.DataFrame({"error": np.diag(model.form)}, names)
     table[metric] = [unit * score(member, y, metric, share) for member in p]
