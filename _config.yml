@@ -23,6 +23,7 @@ parse:
 sphinx:
   extra_extensions: [sphinx.ext.autodoc, sphinx.ext.viewcode, numpydoc, sphinx-mathjax-offline]
   config:
+    default_role: code  # Sets `name` in a docstring as code, and not in italics.
     html_static_path: [book/_static]
     html_css_files: [edition.css, book.css]
     html_js_files: [claims.js, book.js]

@@ -10,7 +10,7 @@ addEventListener("beforeprint", () => {
 
 // A reader who follows a link to a verdict is looking for a number, which may be in the fold.
 function unfoldTarget() {
-  document.querySelector(".claim:target details")?.setAttribute("open", "");
+  document.querySelector(":is(.claim:target, tr:has(.row-link:target)) details")?.setAttribute("open", "");
 }
 addEventListener("load", unfoldTarget);
 addEventListener("hashchange", unfoldTarget);
@@ -176,6 +176,9 @@ function filterScoreboard(form) {
       form.dispatchEvent(new Event("input"));
     }
   }, { capture: true });
+  form.evidence.addEventListener("change", () => {
+    for (const fold of document.querySelectorAll(".scoreboard details")) fold.open = form.evidence.checked;
+  });
   form.hidden = false;
   form.addEventListener("input", update);
   form.addEventListener("submit", (event) => event.preventDefault());

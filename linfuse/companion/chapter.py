@@ -106,13 +106,12 @@ class Chapter:
     ) -> None:
         """Compute and show a verdict.
 
-        The argument `evidence` gives the checks of the paper's original statement. The argument
-        `repair` gives the checks of a corrected statement.
+        Pass the claim's id, and then the checks of the claim as it was stated. If the claim is
+        wrong, also pass the checks of a corrected statement, as a list in ``repair=``.
 
-        To detect a change in the results, the book's build compares an experiment's confidence
-        intervals with those that were recorded earlier. The argument `pin` adds more intervals
-        to this comparison, as tables or dicts. The intervals in a dict are also listed in the
-        verdict's details.
+        Each check of an experiment has a confidence interval. The build records these
+        intervals, and fails if they later change. To record other intervals too, pass a list of
+        tables or dicts in ``pin=``. The intervals in a dict are also shown under the verdict.
         """
         if not evidence or not all(isinstance(item, Evidence) for item in (*evidence, *repair)):
             raise TypeError(f"Claim {claim} needs evidence from linfuse.companion.evidence.")

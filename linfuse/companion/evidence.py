@@ -42,11 +42,11 @@ class Evidence:
         return self.estimate is not None
 
     def controlled(self, if_true: Iterable["Evidence"], if_false: Iterable["Evidence"]) -> Self:
-        """Add controls: the same check, run on cases where the right answer is known.
+        """Add controls: the same check, applied to cases where the right answer is known.
 
-        `if_true` holds cases in which the claim is known to be true, and `if_false` holds cases
-        in which it is known to be false. If the check is unreliable on these cases, its result
-        on the real data is ignored, and the check stays open.
+        Pass two lists of checks. In the list `if_true`, the claim is known to be true. In the
+        list `if_false`, it is known to be false. If the check often gets these cases wrong, we
+        treat its result on the real data as undecided.
 
         - To trust a pass, we need two things. At least half of the true cases must pass, and at
           most a fifth of the false cases may pass.
@@ -75,7 +75,7 @@ class Evidence:
 
 
 class Identity(Evidence):
-    """Two SymPy expressions, or matrices of them, are equal."""
+    """Check that two SymPy expressions, or matrices of them, are equal."""
 
     symbolic = True
 
@@ -87,7 +87,7 @@ class Identity(Evidence):
 
 
 class NonNegative(Evidence):
-    """A SymPy expression cannot be negative, given the assumptions on its symbols."""
+    """Check that a SymPy expression is never negative, for any allowed value of its symbols."""
 
     symbolic = True
 
@@ -98,7 +98,7 @@ class NonNegative(Evidence):
 
 
 class Close(Evidence):
-    """Two numbers, or arrays of them, agree."""
+    """Check that two numbers, or arrays of them, are equal up to a tolerance."""
 
     def __init__(
         self,
@@ -119,7 +119,7 @@ class Close(Evidence):
 
 
 class Below(Evidence):
-    """Each value in `smaller` is below the matching value in `larger`.
+    """Check that each value in `smaller` is below the matching value in `larger`.
 
     Set `or_equal` to allow ties.
     """
@@ -140,7 +140,7 @@ class Below(Evidence):
 
 
 class Simulation(Evidence):
-    """The mean of random draws is within five standard errors of a prediction.
+    """Check that the mean of random draws is within five standard errors of a prediction.
 
     If the prediction is only approximate, use `rtol` to add a relative tolerance.
     """
@@ -156,7 +156,7 @@ class Simulation(Evidence):
 
 
 class Measured(Evidence):
-    """An experiment's estimate, for a question of "how much?" that has no pass or fail."""
+    """Report an experiment's estimate, without a criterion to pass or fail."""
 
     def __init__(self, label: str, ours: Interval) -> None:
         finite_array(ours, "ours")
@@ -165,10 +165,10 @@ class Measured(Evidence):
 
 
 class Within(Evidence):
-    """An experiment's whole interval lies between two limits.
+    """Check that an experiment's confidence interval lies between two limits.
 
     The check holds if the whole interval is inside the limits, and fails if the whole interval
-    is outside them. If the interval crosses a limit, the check stays open.
+    is outside them. If the interval crosses a limit, the check is undecided.
     """
 
     def __init__(
@@ -197,12 +197,12 @@ class Within(Evidence):
 
 
 class Plausible(Evidence):
-    """A value that the paper prints lies in our experiment's confidence interval.
+    """Check that a paper's value is inside our experiment's confidence interval.
 
-    Controls test whether this check is reliable, by trying it on cases with a known answer. To
-    add them, set `if_false` to a value that clearly differs from the paper's value. The
-    controls run the check on two sets of simulated experiments. In the first set, the paper's
-    value is correct. In the second set, the true value equals `if_false`.
+    A wide interval would accept a wrong value too. To guard against this, choose a value that
+    is clearly wrong, and pass it as `if_false`. This adds two kinds of control. In the first,
+    we simulate experiments in which the paper's value is true. In the second, we simulate
+    experiments in which your wrong value is true.
     """
 
     def __init__(
@@ -226,19 +226,19 @@ class Plausible(Evidence):
 
 
 class Typical(Evidence):
-    """A row of results in a paper's table is typical of the results of our own runs.
+    """Check that a paper's results look like the results of one of our own runs.
 
-    The argument `printed` holds the paper's results. The argument `rows` holds the matching
-    results from each of our runs. Hotelling's test compares the two at the 5% level.
+    Use this check when the paper reports several numbers together, such as the gains of four
+    ensembles. Pass these numbers as `printed`. Pass our results as `rows`, with one row for
+    each run. Hotelling's test, which is a t-test for several numbers, compares them at the 5%
+    level.
 
-    Some results, such as error rates on a small test set, take only a few distinct values. Set
-    `grain` to the step between those values. The test then allows for differences of about one
-    step, by adding the square of `grain` to the variance of each quantity.
+    An error rate on a small test set changes in steps, such as 2% for 50 examples. Set `grain`
+    to this step. The test then tolerates differences of about one step.
 
-    Controls show whether the test can detect a wrong result. Each of our runs should pass when
-    it is tested against our other runs. The run should fail after we make it wrong, by adding
-    `wrong_by` (one number for each quantity). If the controls often give the wrong answer, the
-    check gives no decision. If more runs could not change that, the verdict is "untestable".
+    To add controls, say in `wrong_by` how far each number would have to move to be clearly
+    wrong. Each of our runs then takes a turn as the paper's result. The test should accept the
+    run as it is, and reject the run after its numbers have been moved.
     """
 
     def __init__(
@@ -281,7 +281,7 @@ class Typical(Evidence):
         if self.holds is None and fooled > _SELDOM:
             self.open_as = "untestable"
             self.summary += (
-                ". More splits would not help, because our results vary too much. "
+                ". The paper's own result is too noisy, so more runs of ours would not help. "
                 f"A clearly wrong result would still pass the check {fooled:.0%} of the time"
             )
 

@@ -44,10 +44,9 @@ class Interval(_Ends):
 
     @classmethod
     def by(cls, estimator: Callable[[Floats], "Interval"], runs: ArrayLike) -> "Interval":
-        """An interval for a typical value, such as a median, computed by your own function.
+        """An interval that you compute with your own function, for example for a median.
 
-        The function `estimator` takes the values of independent runs, and
-        returns an `Interval`.
+        Your function takes the values of independent runs, and returns an `Interval`.
         """
         values = finite_array(runs, "runs", 1)
         interval = estimator(values)
@@ -110,12 +109,8 @@ class Interval(_Ends):
     def redrawn(self, truth: float, seed: int = 0) -> list["Interval"]:
         """Simulate the experiment many times, and return the interval of each simulation.
 
-        The argument `truth` sets the true value in the simulations. Each simulation resamples
-        this experiment's runs.
-
-        An interval from `Interval.pooled` is simulated differently, because its splits share
-        their examples. Each simulated measurement is `truth` plus noise. The noise is a real
-        measurement's deviation from the mean, with a random sign.
+        The simulations reuse the random variation in this experiment's results, but centre it
+        on a true value that you choose, `truth`. Use them as controls for a check.
         """
         if self._redraw is None:
             raise ValueError("This interval was not made from runs, so it cannot be redrawn.")
@@ -195,7 +190,10 @@ def _tossed(n: int, truth: float, draw: np.random.Generator) -> Interval:
 def _flipped(
     noise: Floats, splits: Indices, rows: Indices, truth: float, draw: np.random.Generator
 ) -> Interval:
-    """Flip each row's part as one, and each split's as far as the rows do not explain it."""
+    """Splits share their rows, so give the noise random signs instead of resampling it.
+
+    Flip each row's part as one, and each split's as far as the rows do not explain it.
+    """
     of_split = np.bincount(splits, noise) / np.bincount(splits)
     by_rows_alone = float(noise @ noise / (np.sum(np.bincount(splits, noise) ** 2) or 1))
     of_split *= np.sqrt(max(1 - by_rows_alone, 0))

@@ -140,18 +140,23 @@ def seed_verdicts() -> dict[str, list[str]]:
 def rule(evidence: Sequence["Evidence"], repair: Sequence["Evidence"] = ()) -> str:
     """Return the verdict that the evidence supports.
 
-    Each piece of evidence is one check of the claim. A mathematical claim is "confirmed" if
-    every check holds. If a check fails, you can correct the statement and pass the checks of
-    the new statement as `repair`. If all of those hold, the verdict is "corrected".
+    Each piece of evidence is one check of the claim. A mathematical claim gets one of two
+    verdicts:
 
-    In an experiment, a check can hold, fail or stay open (undecided). The verdict is "not
-    reproduced" if any check fails, and "consistent" if every check holds. Otherwise it is
-    "inconclusive", with two exceptions. It is "untestable" if all the open checks would stay
-    open even with more data. It is "estimated" if all the open checks are only measurements
-    (instances of the class `Measured`).
+    - "confirmed", if every check holds;
+    - "corrected", if a check fails but a corrected statement passes all its checks. Pass the
+      checks of the corrected statement in the argument `repair`.
 
-    The result "failed" is not a verdict, and means that the chapter needs more work. It occurs
-    if SymPy cannot finish a proof, or if a mathematical check fails without a working repair.
+    In an experiment, a check can hold, fail or be undecided. The verdict is:
+
+    - "consistent", if every check holds;
+    - "not reproduced", if any check fails;
+    - "inconclusive", if no check fails, but some are undecided;
+    - "untestable", if the data set is too small to decide, however often we repeat the runs;
+    - "estimated", if the chapter only measures a quantity, with the class `Measured`.
+
+    The function returns "failed" if the chapter needs more work. This happens if SymPy cannot
+    finish a proof, or if a mathematical check fails and no corrected statement passes.
     """
     outcomes = {item.holds for item in evidence}
     exact = {item.holds for item in evidence if not item.experimental}

@@ -32,16 +32,18 @@ class Model:
 
 
 def error_matrix(p: Floats, y: Indices, boldness: Floats | None = None) -> Floats:
-    """Return one error matrix for each row, with the shape (members, members, rows).
+    """Return the matrices from which Fumera and Roli's Eq. 9 predicts an ensemble's error.
 
-    Their mean over the rows is a matrix Q. The predicted error of the ensemble is v'Qv, where v
-    holds the effective weights. A member's effective weight is its weight times its boldness,
-    rescaled so that v sums to one.
+    The result has the shape (members, members, rows). Its mean over the rows is a matrix Q. For
+    weights v, the predicted error is v'Qv.
 
-    The diagonal of Q holds each member's own error. The other entries are chosen so that v'Qv
-    equals the measured error whenever we combine just two members with equal effective weights.
-    If `boldness` is None, all the members are taken to be equally bold, as in Fumera and Roli's
-    Eq. 9.
+    Q is computed from measured errors. Each diagonal entry is one member's own error. Each
+    other entry belongs to a pair of members. It is chosen so that the prediction is exact for
+    the simple average of this pair.
+
+    Pass `boldness` to allow for members that differ in confidence. The vector v must then hold
+    the effective weights. A member's effective weight is its weight times its boldness, scaled
+    so that the effective weights sum to one.
     """
     # Dividing by the boldness gives an equal say. A decision does not depend on a row's sum.
     level = p if boldness is None else p / boldness[:, None, None]

@@ -39,10 +39,11 @@ class NegativeCorrelationClassifier(ClassifierMixin, BaseEstimator):
         The strength of NC learning. At 0, each member minimises its own error. At 1, the
         members minimise only the error of the ensemble.
     loss : {"pairwise", "squared", "cross_entropy"}, default="pairwise"
-        "pairwise" is the squared error of the differences between class outputs (Zanda et
-        al., Eq. 15). "squared" is the squared error of the outputs themselves.
-        "cross_entropy" gives each member a softmax output, and the ensemble then averages
-        the members' logits instead of their outputs.
+        The loss function. With "squared", it is the squared error of each class's output. With
+        "pairwise", we first subtract the outputs of two classes, and do the same with their
+        targets. The loss is the squared error of this difference, summed over all pairs of
+        classes (Zanda et al., Eq. 15). With "cross_entropy", each member has a softmax output,
+        and the ensemble averages the members' logits instead of their outputs.
     learning_rate : float, default=0.2
         The learning rate of each member. Eq. 16 of Zanda et al. also multiplies the gradient
         by 2C / M, where C is the number of classes. This classifier leaves that factor out.

@@ -22,14 +22,15 @@ def decompose_over_samples(
     sample_rows: int,
     draw: np.random.Generator,
 ) -> pd.DataFrame:
-    """Train the model on several bootstrap samples, and decompose its test error.
+    """Train the model on several bootstrap samples, and decompose its squared test error.
 
     The argument `test` lists the test examples, and the samples are drawn from the other
-    examples. The classes must be 0 and 1. We subtract the output for class 0 from the output
-    for class 1. This difference should be 1 for class 1, and -1 for class 0. We decompose
-    its squared error.
-    The result has one row for each gamma. Its columns are the terms of the ambiguity and
-    bias-variance-covariance decompositions.
+    examples. The classes must be 0 and 1. The result has one row for each gamma. Its columns
+    are the terms of the ambiguity and bias-variance-covariance decompositions.
+
+    The decompositions need one number from each member. We use the member's output for class 1
+    minus its output for class 0. The target is 1 for examples of class 1, and -1 for the
+    others.
     """
     pool, target = np.setdiff1d(np.arange(len(y)), test), 2 * y[test] - 1
     X = StandardScaler().fit(X[pool]).transform(X)

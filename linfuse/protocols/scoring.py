@@ -13,7 +13,7 @@ from linfuse._checks import Floats, Indices
 def mark(
     fit: Any, X: Floats, y: NDArray[Any], validation: Indices, test: Indices
 ) -> dict[str, Any]:
-    """Score the fitted model `fit` on the validation rows and the test rows.
+    """Score a trained model on the validation rows and the test rows.
 
     The result is a dict. "validation" is the validation error in percent, and "rows" lists the
     test rows. "wrong" holds 100 for each test row that is misclassified, and 0 for the others.
@@ -26,19 +26,22 @@ def mark(
 
 
 def choose(candidates: pd.DataFrame, within: Sequence[str] = ("split",)) -> pd.DataFrame:
-    """Return the candidate model with the lowest validation error in each group.
+    """Return the model with the lowest validation error in each split.
 
-    The columns in `within` define the groups. In a tie, the first candidate is chosen.
+    The table `candidates` has one line for each trained model. It holds the model's results
+    from the function `mark`, and a column named "split". In a tie, the first model is chosen.
+
+    To make a separate choice for each network size too, pass ``within=["split", "size"]``,
+    where "size" is another column of your table.
     """
     return candidates.loc[candidates.groupby(list(within)).validation.idxmin()]
 
 
 def mistakes_of(candidates: pd.DataFrame, within: Sequence[str] = ("split",)) -> pd.Series:
-    """Select candidate models with the function `choose`, and return their test mistakes.
+    """Choose the best models as the function `choose` does, and return their test mistakes.
 
     The result has one value for each test row in each split: 100 for a mistake, and 0
-    otherwise. By default, one candidate is chosen in each split. The argument `within` works as
-    it does for `choose`. If it selects several candidates per split, we average their values.
+    otherwise. If several models are chosen in one split, their values are averaged.
     """
     chosen = choose(candidates, within)
     splits, rows = np.repeat(chosen.split, chosen.rows.map(len)), np.concatenate([*chosen.rows])

@@ -134,7 +134,7 @@ def build(
 
     if report["runs"]["jobs"]:
         print(f"Training: {markup.runs(report['runs'])}")
-    print(f"{tally(report['claims'])} ({time.monotonic() - started:.0f} s)")
+    print(f"{tally(claims, report['claims'])} ({time.monotonic() - started:.0f} s)")
     print(f"Open {out / ('linfuse.pdf' if pdf else 'html/index.html')}")
     errors += [
         f"{run.name}: a cell failed. {run.errors()[0]}\nThe chapter's page was still built."

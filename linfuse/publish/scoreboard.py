@@ -31,29 +31,12 @@ _ORDER = (
 )
 _NOTHING_TO_CHECK = ("definition", "redrawn")
 _YEARS = {"fr": "2002", "zb": "2007"}
-_KINDS = {
-    "result": "changed result",
-    "edge": "edge case",
-    "misprint": "misprint",
-    "transcription": "likely transcription fault",
-}
 
 
-def tally(entries: Sequence[Entry]) -> str:
-    """Return a count of the verdicts, with the kinds of correction told apart."""
-    counts = Counter(
-        OWN_VERDICTS.get(e["verdict"], e["verdict"]) if e["id"][:3] == "lf." else e["verdict"]
-        for e in entries
-    )
-    kinds = Counter(e["correction"] for e in entries if e["verdict"] == "corrected")
-    detail = ", ".join(
-        markup.counted(kinds[k], words) for k, words in _KINDS.items() if kinds[k]
-    )
-    parts = []
-    for verdict in (*VERDICTS, *OWN_VERDICTS.values(), "failed", NOT_RUN):
-        if counts[verdict]:
-            aside = f" ({detail})" if verdict == "corrected" else ""
-            parts.append(f"{counts[verdict]} {verdict}{aside}")
+def tally(claims: Mapping[str, Claim], entries: Sequence[Entry]) -> str:
+    """Return a count of the verdicts, in the words that the pages use."""
+    counts = Counter(claims[entry["id"]].shown(entry["verdict"]) for entry in entries)
+    parts = (f"{count} {verdict}" for verdict, count in counts.most_common())
     return f"{len(entries)} claims: {', '.join(parts)}"
 
 
@@ -205,8 +188,7 @@ class Scoreboard:
             "anchor": _row(claim),
             "standing": self._standing(claim),
             "target": self._target(claim),
-            "printed": "<br>".join(f"{k}: {_values(v)}" for k, v in claim.printed.items()),
-            "found": _as_found(claim, self._entries[claim.id]),
+            "evidence": _evidence(claim, self._entries[claim.id]),
             "checks": kinds_of_check(self._entries[claim.id]),
         }
 
@@ -249,19 +231,12 @@ def _row(claim: Claim) -> str:
     return f"row-{claim.id.replace('.', '-')}"
 
 
-def _as_found(claim: Claim, entry: Entry) -> list[str]:
-    """Return the lines of a claim's row. An experiment's further checks go in a fold."""
-    if claim.experimental:
-        title, lines = markup.details(claim, entry)
-        fold = render("details", title=title, lines=lines, is_revised=bool(claim.revised))
-        in_view = markup.outcome(claim, entry, markup.deciding(entry["evidence"]))
-        return list(filter(None, [*in_view, claim.note, fold if lines else ""]))
-    failed = [item for item in entry["evidence"] if not item["holds"]]
-    lines = [claim.note, *markup.outcome(claim, entry, failed)]
-    if passed := len(entry["evidence"]) - len(failed):
-        subject = "The corrected statement" if failed else "The claim"
-        lines.append(f"✓ {subject} passes {markup.counted(passed, 'check')}.")
-    return list(filter(None, lines))
+def _evidence(claim: Claim, entry: Entry) -> list[str]:
+    """Return the lines in the fold of a claim's row, beginning with the deciding check."""
+    deciding = markup.outcome(claim, entry, markup.deciding(entry["evidence"]))
+    _, others = markup.details(claim, entry)
+    printed = [f"{name}: {_values(value)}" for name, value in claim.printed.items()]
+    return [*deciding, *others, *(["*Values in the paper*", *printed] if printed else [])]
 
 
 def _values(printed: object) -> str:

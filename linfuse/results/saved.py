@@ -37,7 +37,7 @@ class Blend:
         The plain weight of each member, by name. If you pass new predictions without names, put
         the members in this order.
     classes_ : ndarray
-        The classes as `y` gave them, in the order of the columns.
+        The class of each output column. The classes have the same type as your labels.
     classes : list of str
         The entries of `classes_`, converted to strings.
     recommendation : str
@@ -161,8 +161,8 @@ class Blend:
             The method to apply: "recommended", or the name of any method in `Comparison.table`.
         class_shares : dict or array-like, optional
             The share of each class that you expect in new data. Give this if the labelled rows
-            had different shares. The method must have fitted an offset (an intercept) for each
-            class, because Bayes' rule adjusts these offsets. The shares are never estimated
+            had different shares. The method's offsets are then corrected by Bayes' rule. If the
+            method has no offsets, this argument raises an error. The shares are never estimated
             from the new rows.
         as_frame : bool, default=False
             Return a DataFrame, with the rows' index and a column for each class.

@@ -68,10 +68,10 @@ def benchmark(
     data_sets : "all", "quick", "development", or list of names, default="all"
         "all" means the book's whole suite of data sets and pretrained tasks. "quick" means nine
         of them, for a first look. "development" means other data sets, on which you can tune a
-        rule without overfitting the suite. The baselines have an advantage on the development
-        sets, because we chose the baselines' hyperparameters on those sets. The advice of
-        `compare` may have a small advantage on the suite too, because we revised it after an
-        earlier benchmark on part of the suite.
+        rule without overfitting the suite. We tuned the baselines on the development sets, so
+        the baselines have an advantage there. One baseline may also have a small advantage on
+        the suite: we changed the function `compare` after seeing its results on part of the
+        suite.
     kinds : list of {"mixed", "strong", "pretrained"}, default all three
         The kinds of ensemble.
     rows : list of int, default=(50, 200, 1000)

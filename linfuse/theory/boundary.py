@@ -39,7 +39,10 @@ class TwoGaussians:
 
     @property
     def s(self) -> float:
-        """The constant t / p(x*) of Fumera and Roli's Eq. 2."""
+        """The constant in Fumera and Roli's Eq. 2.
+
+        It is the slope of `posterior_gap` at the ideal boundary, divided by the density there.
+        """
         return float(self.t / self.density(self.boundary))
 
     def density(self, x: ArrayLike) -> Floats:

@@ -158,3 +158,20 @@ def test_a_changed_test_is_flagged_in_its_row_and_explained_in_the_fold(page, si
     assert "Changed after we saw" not in row.inner_text()
     row.locator("summary").click()
     assert "Changed after we saw" in row.inner_text()
+
+
+def test_every_check_is_on_the_scoreboard_and_one_click_shows_them_all(page, site, report):
+    page.goto(f"{site}book/scoreboard.html")
+    row = page.locator("tr:has(#row-zb-table2-wine)")
+    assert "16.2" not in row.inner_text()
+    page.get_by_label("Show all the evidence").check()
+    assert "16.2" in row.inner_text()
+    shown = page.locator(".scoreboard").all_inner_texts()
+    marks = sum(len(re.findall(r"^[✓✗?≈] (?!Further)", text, re.MULTILINE)) for text in shown)
+    assert marks == sum(len(claim["evidence"]) for claim in report["claims"])
+
+
+def test_a_link_to_a_row_opens_its_evidence(page, site):
+    page.goto(f"{site}book/scoreboard.html#row-zb-table2-wine")
+    expect(page.locator(".scoreboard details[open]")).to_have_count(1)
+    expect(page.locator("tr:has(:target) details[open]")).to_contain_text("16.2")
