@@ -176,8 +176,8 @@ function filterScoreboard(form) {
       form.dispatchEvent(new Event("input"));
     }
   }, { capture: true });
-  form.evidence.addEventListener("change", () => {
-    for (const fold of document.querySelectorAll(".scoreboard details")) fold.open = form.evidence.checked;
+  form.details.addEventListener("change", () => {
+    for (const fold of document.querySelectorAll(".scoreboard details")) fold.open = form.details.checked;
   });
   form.hidden = false;
   form.addEventListener("input", update);

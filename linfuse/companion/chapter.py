@@ -225,8 +225,8 @@ class Chapter:
         List the ids of the supporting claims in the argument `claims`. Every quotation then
         links to their verdicts. The order of the links is chosen automatically.
 
-        As in `read_out`, pass the conditions that must hold for `text` to be true. Give each
-        one as a keyword argument, such as ``error_falls=after < before``.
+        Also pass the conditions that must hold for `text` to be true. Give each one as a
+        keyword argument, such as ``error_falls=after < before``.
         """
         if unruled := [claim for claim in claims if claim not in self._rulings]:
             raise ValueError(f"Finding {name} rests on {unruled[0]}, which has no verdict yet.")

@@ -64,8 +64,8 @@ class Evidence:
         if self.holds is not None and not stands:
             self.holds = None
             self.summary += (
-                ". However, we cannot rely on this check. On cases with a known answer "
-                "(controls), it too often fails to tell a true claim from a false one"
+                ". However, we cannot rely on this check. We tried it on cases with a known "
+                "answer (controls), and it often got them wrong"
             )
         return self
 
@@ -237,8 +237,9 @@ class Typical(Evidence):
     to this step. The test then tolerates differences of about one step.
 
     To add controls, say in `wrong_by` how far each number would have to move to be clearly
-    wrong. Each of our runs then takes a turn as the paper's result. The test should accept the
-    run as it is, and reject the run after its numbers have been moved.
+    wrong. We then pretend that the paper printed one of our own runs, and test that run against
+    our other runs. The test should accept the run, but reject it once its numbers have been
+    moved. We repeat this for every run.
     """
 
     def __init__(
@@ -281,7 +282,7 @@ class Typical(Evidence):
         if self.holds is None and fooled > _SELDOM:
             self.open_as = "untestable"
             self.summary += (
-                ". The paper's own result is too noisy, so more runs of ours would not help. "
+                ". One split of these data is too noisy, so more runs of ours would not help. "
                 f"A clearly wrong result would still pass the check {fooled:.0%} of the time"
             )
 

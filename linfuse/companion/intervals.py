@@ -109,8 +109,8 @@ class Interval(_Ends):
     def redrawn(self, truth: float, seed: int = 0) -> list["Interval"]:
         """Simulate the experiment many times, and return the interval of each simulation.
 
-        The simulations reuse the random variation in this experiment's results, but centre it
-        on a true value that you choose, `truth`. Use them as controls for a check.
+        The simulated results are as noisy as the real ones, but their true mean is the value
+        that you pass as `truth`. Use them as controls for a check.
         """
         if self._redraw is None:
             raise ValueError("This interval was not made from runs, so it cannot be redrawn.")

@@ -41,6 +41,8 @@ class Claim:
     statement: str
     verdict: str
     place: str = ""
+    # The statement in one plain line, for the scoreboard.
+    short: str = ""
     note: str = ""
     printed: dict[str, Any] = field(default_factory=dict)
     correction: str = ""

@@ -47,9 +47,11 @@ class WeightedAverageClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimat
         The metric that the weights optimise.
     cv : int, splitter or iterable, default=5
         The folds of the cross-validation. A number or None means stratified folds. If you pass
-        `groups` to `fit`, the rows of a group stay together, and a fold that splits a group is
-        an error. Your own splitter may test a row several times, or never. A row that is tested
-        several times gets no extra influence on the weights.
+        `groups` to `fit`, these folds keep the rows of each group together.
+
+        You may also give your own splitter. It must not split a group, but it may test a row
+        several times, or never. A row that is tested several times gets no extra influence on
+        the weights.
 
         A member cannot predict a class that was missing from its training rows. Test rows of
         such a class are therefore not used to fit the weights. If over 5% of the test rows
@@ -246,9 +248,9 @@ class WeightedAverageClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimat
         Returns
         -------
         ndarray of shape (rows,)
-            The most probable label for each row. There is one exception, for plain weights
-            with the metric "balanced_error". This metric treats every class as equally
-            important, so a rare class may be predicted even when it is not the most probable.
+            The predicted label for each row, which is normally the most probable label. But
+            the metric "balanced_error" treats every class as equally important. With that
+            metric, a rare class may be predicted even when it is not the most probable.
         """
         scores = self.predict_proba(X)
         if self._thresholds:

@@ -41,7 +41,8 @@ def mistakes_of(candidates: pd.DataFrame, within: Sequence[str] = ("split",)) ->
     """Choose the best models as the function `choose` does, and return their test mistakes.
 
     The result has one value for each test row in each split: 100 for a mistake, and 0
-    otherwise. If several models are chosen in one split, their values are averaged.
+    otherwise. If `within` names further columns, each split has several chosen models. We then
+    average their values.
     """
     chosen = choose(candidates, within)
     splits, rows = np.repeat(chosen.split, chosen.rows.map(len)), np.concatenate([*chosen.rows])

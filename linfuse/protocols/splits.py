@@ -32,10 +32,13 @@ def rotation(
 def rotation_with_copies(
     y: Indices, original: Indices, split: int, seed: int, most: int | None = None
 ) -> list[Indices]:
-    """Like `rotation`, but keep each duplicate row in the same part as its `original`.
+    """Split the rows as `rotation` does, but never separate identical rows.
+
+    The array `original` says which rows are identical. For each row, it holds the index of the
+    first row with the same contents.
 
     If you set `most=n` and the data have more than n rows, each class is sampled so that about
-    n rows remain. A rare class keeps enough rows to appear in every part.
+    n rows remain. A rare class keeps enough rows to appear in all three sets.
     """
     rows = np.unique(original)
     if most and len(y) > most:

@@ -21,7 +21,7 @@ _CHAPTER = re.compile(
 )
 _LEFT_OUT = ", ".join(
     [
-        ".scoreboard thead, .scoreboard td + td",  # The chapters have the same evidence.
+        ".scoreboard details",  # The chapters have the same evidence.
         ".scoreboard tr:has(.definition, .redrawn)",  # These claim nothing.
         "#status-of-this-build table:has(tr:nth-child(15))",  # Each chapter's and job's log.
     ]

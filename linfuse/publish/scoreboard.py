@@ -188,7 +188,7 @@ class Scoreboard:
             "anchor": _row(claim),
             "standing": self._standing(claim),
             "target": self._target(claim),
-            "evidence": _evidence(claim, self._entries[claim.id]),
+            "details": _details(claim, self._entries[claim.id]),
             "checks": kinds_of_check(self._entries[claim.id]),
         }
 
@@ -231,12 +231,16 @@ def _row(claim: Claim) -> str:
     return f"row-{claim.id.replace('.', '-')}"
 
 
-def _evidence(claim: Claim, entry: Entry) -> list[str]:
-    """Return the lines in the fold of a claim's row, beginning with the deciding check."""
-    deciding = markup.outcome(claim, entry, markup.deciding(entry["evidence"]))
-    _, others = markup.details(claim, entry)
-    printed = [f"{name}: {_values(value)}" for name, value in claim.printed.items()]
-    return [*deciding, *others, *(["*Values in the paper*", *printed] if printed else [])]
+def _details(claim: Claim, entry: Entry) -> list[str]:
+    """Return the lines in the fold of a claim's row."""
+    lines = [f"*The exact claim:* {claim.statement}"] if claim.short else []
+    if claim.note:
+        lines.append(f"*Our note:* {claim.note}")
+    lines += markup.outcome(claim, entry, markup.deciding(entry["evidence"]))
+    lines += markup.details(claim, entry)[1]
+    if claim.printed:
+        lines.append("*Values in the paper*")
+    return lines + [f"{name}: {_values(value)}" for name, value in claim.printed.items()]
 
 
 def _values(printed: object) -> str:

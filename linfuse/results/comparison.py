@@ -203,10 +203,10 @@ def compare(
         Give the same value to rows that are not independent, such as the rows of one patient.
         Each group stays in one fold, and counts as one observation in the confidence intervals.
     max_members : int, optional
-        The largest number of members to keep. We keep even fewer if a smaller ensemble is just
-        as good. An ensemble counts as just as good if its loss is no higher. It also counts if
-        its extra loss is clearly too small to matter, and could be due to chance. The members
-        are chosen again in each fold, so the confidence intervals allow for this choice.
+        The largest number of members to keep. We keep even fewer if a smaller ensemble scores
+        at least as well. We also prefer a smaller ensemble that scores slightly worse, provided
+        that the difference is both negligible and statistically insignificant. The members are
+        chosen again in each fold, so the confidence intervals allow for this choice.
     class_shares : dict or array-like, optional
         The share of each class that you expect in new data. Give this if the labelled rows have
         different shares, for example because you balanced the classes. The labelled rows are

@@ -30,11 +30,11 @@ def minimize_quadratic(matrix: Floats) -> Floats:
 
 
 def minimize_by_faces(matrices: Floats) -> tuple[Floats, Floats]:
-    """Minimise w'Sw for any symmetric S. Return the weights w and the minimum value.
+    """Return the weights w that minimise w'Sw, and the minimum, for any symmetric matrix S.
 
-    The function solves for the weights of every subset of the members (every face of the
-    simplex), and keeps the best result. This works even if w'Sw is not convex, but takes
-    2^N steps for N members. `matrices` has the shape (..., N, N).
+    The weights are non-negative and sum to one. The function tries every choice of which
+    weights are zero, and keeps the best result. This works even if w'Sw is not convex, but
+    takes 2^N steps for N weights. `matrices` has the shape (..., N, N).
     """
     size = matrices.shape[-1]
     best_weights = np.zeros(matrices.shape[:-1])

@@ -164,7 +164,7 @@ def test_every_check_is_on_the_scoreboard_and_one_click_shows_them_all(page, sit
     page.goto(f"{site}book/scoreboard.html")
     row = page.locator("tr:has(#row-zb-table2-wine)")
     assert "16.2" not in row.inner_text()
-    page.get_by_label("Show all the evidence").check()
+    page.get_by_label("Open all the details").check()
     assert "16.2" in row.inner_text()
     shown = page.locator(".scoreboard").all_inner_texts()
     marks = sum(len(re.findall(r"^[✓✗?≈] (?!Further)", text, re.MULTILINE)) for text in shown)
