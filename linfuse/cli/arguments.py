@@ -128,6 +128,10 @@ def _add_class_shares(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def _names(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",")]
+
+
 def _add_reading_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("how to read the files").add_argument
     add(
@@ -139,17 +143,12 @@ def _add_reading_options(parser: argparse.ArgumentParser) -> None:
     add("--label", metavar="COLUMN", help="default: target, label or y; a number if no header")
     add("--group", metavar="COLUMN", help="rows that share a value are not independent")
     add("--ignore", metavar="COLUMN", action="append", default=[], help="skip it (repeatable)")
-    add(
-        "--classes",
-        metavar="A,B,C",
-        type=lambda text: [name.strip() for name in text.split(",")],
-        help="names for a bare array's columns",
-    )
+    add("--classes", metavar="A,B,C", type=_names, help="names for a bare array's columns")
     add("--positive", metavar="CLASS", help="the class that a lone probability is of")
     add(
         "--columns",
         metavar="A,B*,C:D",
-        type=lambda text: [name.strip() for name in text.split(",")],
+        type=_names,
         default=[],
         help="the probabilities, by name, pattern or range; 3-12 if no header",
     )

@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Final
 
-from linfuse._home import BuildError, root
+from linfuse._home import root
 from linfuse._writing import write_whole
 from linfuse.companion.records import Estimate
+from linfuse.store.files import read_record
 
 Estimates = Sequence[Estimate]
 _ENDS: Final = ("mean", "low", "high")
@@ -15,15 +16,7 @@ _ENDS: Final = ("mean", "low", "high")
 
 def read_pins() -> dict[str, Estimates]:
     """Return each experimental claim's estimates, as `linfuse build --record` left them."""
-    if not _path().exists():
-        return {}
-    try:
-        stored = json.loads(_path().read_bytes())
-        if stored["format"] != 1:
-            raise ValueError(f"its format is {stored['format']}, and this version reads 1")
-        return stored["estimates"]
-    except (ValueError, KeyError, TypeError) as error:
-        raise BuildError(f"{_path()} cannot be read: {error}") from error
+    return read_record(_path(), "estimates")
 
 
 def write_pins(pins: Mapping[str, Estimates]) -> None:

@@ -9,13 +9,11 @@ import io
 import json
 import os
 import platform
-import zlib
 from collections.abc import Mapping
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile
 
 import numpy as np
 from numpy.typing import NDArray
@@ -52,15 +50,9 @@ def read_arrays(path: Path) -> Arrays:
             arrays = dict(np.load(file, allow_pickle=False))
         if arrays.pop("checksum") != _checksum(path, arrays):
             raise ValueError("it does not match its checksum")
-    except (
-        BadZipFile,
-        EOFError,
-        KeyError,
-        OSError,
-        RuntimeError,
-        ValueError,
-        zlib.error,
-    ) as error:
+    except MemoryError:
+        raise
+    except Exception as error:  # NumPy, zipfile and zlib each have their own errors for damage.
         raise BuildError(
             f"{path} is damaged or was edited: {error}. Restore it, or delete it to train its "
             "jobs again."
@@ -88,14 +80,18 @@ def same_arrays(path: Path, other: Path) -> bool:
 
 def read_index() -> dict[str, dict[str, Any]]:
     """Return each stored experiment's chapter, scale, jobs, seconds a job and versions."""
-    path = store_folder() / "index.json"
+    return read_record(store_folder() / "index.json", "experiments")
+
+
+def read_record(path: Path, key: str) -> dict[str, Any]:
+    """Return what a JSON file of format 1 holds under a key, or nothing if there is no file."""
     if not path.exists():
         return {}
     try:
-        index = json.loads(path.read_bytes())
-        if index["format"] != 1:
-            raise ValueError(f"its format is {index['format']}, and this version reads 1")
-        return index["experiments"]
+        record = json.loads(path.read_bytes())
+        if record["format"] != 1:
+            raise ValueError(f"its format is {record['format']}, and this version reads 1")
+        return record[key]
     except (ValueError, KeyError, TypeError) as error:
         raise BuildError(f"{path} cannot be read: {error}") from error
 

@@ -118,16 +118,8 @@ class Experiment:
         if policy.record:
             path = Path(policy.record, f"{self.name}.npz")
             files.write_arrays(path, files.read_arrays(path) | found)
-        return self._table(found), {
-            "name": self.name,
-            "jobs": len(self.jobs),
-            "trained": len(self.checks) + len(missing),
-            "read": 0 if policy.fresh else len(known),
-            "compared": len(self.checks),
-            "drift": max(drifts),
-            "tolerance": tolerance,
-            "seconds": float(np.mean(self.seconds)) if self.seconds else None,
-        }
+        read = 0 if policy.fresh else len(known)
+        return self._table(found), self._account(len(missing), read, max(drifts), tolerance)
 
     def _unkept(self, tolerance: float) -> tuple[pd.DataFrame, dict[str, Any]]:
         """Run the jobs in this process, the only one that has outside code as it now stands."""
@@ -135,15 +127,19 @@ class Experiment:
             job: _run(self.function, job, given, self.policy.fresh)[1]
             for job, given in self.jobs.items()
         }
-        return self._table(found), {
+        account = self._account(new=len(found), read=0, drift=0.0, tolerance=tolerance)
+        return self._table(found), account | {"outside": self.outside}
+
+    def _account(self, new: int, read: int, drift: float, tolerance: float) -> dict[str, Any]:
+        return {
             "name": self.name,
-            "outside": self.outside,
-            "jobs": len(found),
-            "trained": len(found),
-            "read": 0,
-            "compared": 0,
-            "drift": 0.0,
+            "jobs": len(self.jobs),
+            "trained": len(self.checks) + new,
+            "read": read,
+            "compared": len(self.checks),
+            "drift": drift,
             "tolerance": tolerance,
+            "seconds": float(np.mean(self.seconds)) if self.seconds else None,
         }
 
     def _known(self) -> dict[str, Lines]:
