@@ -83,9 +83,9 @@ class Chapter:
 
         Results that earlier runs stored are reused. As a check, a sample of the stored jobs is
         run again. The argument `tolerance` limits how far a new result may differ from the
-        stored one. For example, 0.02 allows each column to change by 2% of its mean size. A
-        job's result is stored only if all its code comes from the notebook, from linfuse or
-        from installed libraries.
+        stored one. For example, 0.02 allows the numbers in each column to change by 2% on
+        average. A job's result is stored only if all its code comes from the notebook, from
+        linfuse or from installed libraries.
         """
         table, account = Experiment(function, jobs, self._seed, self._scale).results(tolerance)
         text = f"`{function.__name__}`: {markup.runs(account)}"
@@ -110,8 +110,9 @@ class Chapter:
         wrong, also pass the checks of a corrected statement, as a list in ``repair=``.
 
         Each check of an experiment has a confidence interval. The build records these
-        intervals, and fails if they later change. To record other intervals too, pass a list of
-        tables or dicts in ``pin=``. The intervals in a dict are also shown under the verdict.
+        intervals, and fails if they later change. To record other intervals too, pass a list in
+        ``pin=``. Each item can be a table, which is only recorded. It can also be a dict of
+        intervals, which is both recorded and shown under the verdict.
         """
         if not evidence or not all(isinstance(item, Evidence) for item in (*evidence, *repair)):
             raise TypeError(f"Claim {claim} needs evidence from linfuse.companion.evidence.")
@@ -147,7 +148,7 @@ class Chapter:
         return f"{shown} (fragile)" if recorded.is_fragile(computed) else shown
 
     def define(self, *claims: str) -> None:
-        """Mark the place where the book states these definitions."""
+        """Give these claims the verdict "definition", which means that they need no check."""
         for claim in claims:
             self._announce(claim, "definition")
 

@@ -236,10 +236,9 @@ class Typical(Evidence):
     An error rate on a small test set changes in steps, such as 2% for 50 examples. Set `grain`
     to this step. The test then tolerates differences of about one step.
 
-    To add controls, say in `wrong_by` how far each number would have to move to be clearly
-    wrong. We then pretend that the paper printed one of our own runs, and test that run against
-    our other runs. The test should accept the run, but reject it once its numbers have been
-    moved. We repeat this for every run.
+    To add controls, give `wrong_by`: for each number, a change that would make it clearly
+    wrong. In a control, one of our own runs stands in for the paper's results, so the test
+    should pass. We then add `wrong_by` to that run's numbers, and the test should fail.
     """
 
     def __init__(
@@ -262,9 +261,10 @@ class Typical(Evidence):
             "-", "−"
         )
         odds = "below 0.001" if chance < 0.001 else f"{chance:.2g}"
+        outcome = "passes" if chance >= 0.05 else "fails"
         finding += (
             ". If the paper's experiment were like ours, the probability of a difference this "
-            f"large would be {odds}. A probability below 0.05 counts as a failure"
+            f"large would be {odds}. The check requires at least 0.05, so it {outcome}"
         )
         self._conclude(label, chance >= 0.05, finding)
         if wrong_by is not None:

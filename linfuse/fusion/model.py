@@ -34,8 +34,8 @@ class Model:
 def error_matrix(p: Floats, y: Indices, boldness: Floats | None = None) -> Floats:
     """Return the matrices from which Fumera and Roli's Eq. 9 predicts an ensemble's error.
 
-    The result has the shape (members, members, rows). Its mean over the rows is a matrix Q. For
-    weights v, the predicted error is v'Qv.
+    The result has the shape (members, members, examples). Take the mean over the examples to
+    get a single matrix, Q. For weights v, the predicted error is v'Qv.
 
     Q is computed from measured errors. Each diagonal entry is one member's own error. Each
     other entry belongs to a pair of members. It is chosen so that the prediction is exact for

@@ -119,9 +119,9 @@ def simulated_predictions(
 ) -> list[Part]:
     """Return the outputs of six simulated members that satisfy Fumera and Roli's Eq. 9 exactly.
 
-    The true difference between the two classes' probabilities is uniform on [-1, 1]. Each
-    member estimates that difference with bounded noise. The size of the noise differs between
-    the members, and part of the noise is common to all of them.
+    The simulated problem has two classes. Each example gets a random true probability of
+    belonging to the first class. Each member estimates this probability with bounded noise. The
+    size of the noise differs between the members, and part of the noise is common to them all.
     """
     sizes, shared = draw.uniform(*NOISES[like], (6, 1)), draw.uniform(0, 0.5, (6, 1))
     parts = []

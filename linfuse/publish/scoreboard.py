@@ -85,17 +85,18 @@ def kinds_of_check(entry: Entry) -> set[str]:
 
 
 def count_changes(claims: Iterable[Claim]) -> str:
-    """Say how many experiments changed after a first result, and how many have one seed."""
+    """Say how many experiments changed after a first result, and how many had other seeds."""
     experiments = [claim for claim in claims if claim.experimental]
     revised = sum(bool(claim.revised) for claim in experiments)
     extended = sum(bool(claim.extended) and not claim.revised for claim in experiments)
-    one_seed = sum(claim.seeds()[1] == 1 for claim in experiments)
+    reseeded = sum(claim.seeds()[1] > 1 for claim in experiments)
     return (
         f"Counting both the papers' claims and our own, the book tests {len(experiments)} "
         f"claims by experiment. For {revised} of them, we "
         f"changed the criterion or the protocol after we had seen a first result. For another "
-        f"{extended}, we kept the criterion but added runs or data sets. For {one_seed} of the "
-        f"{len(experiments)} claims, we ran only one random seed."
+        f"{extended}, we kept the criterion but added runs or data sets. "
+        "A separate weakness is that a whole experiment can depend on its random seed. "
+        f"We tried other seeds for only {reseeded} of the {len(experiments)} claims."
     )
 
 
@@ -166,16 +167,16 @@ class Scoreboard:
         return "\n".join(map(self._item, claims)) or "None in this build."
 
     def _item(self, claim: Claim) -> str:
-        evidence = self._entries[claim.id]["evidence"]
-        deciding = f"{markup.deciding(evidence)[0]['summary']}."
-        # A missed experiment gives its deciding figure, whatever its note says.
-        figure = f"<br>*Evidence:* {deciding}" if claim.note else deciding
-        why = [claim.note, figure] if claim.experimental else [claim.note or figure]
+        lines = [f"- {self._place(claim)}: {claim.short or claim.statement}"]
+        if claim.note:
+            lines.append(f"*We find:* {claim.note}")
+        # A failed experiment gives its deciding figure, whatever its note says.
+        if claim.verdict == "not reproduced" or not claim.note:
+            (deciding,) = markup.deciding(self._entries[claim.id]["evidence"])
+            lines.append(f"*Evidence:* {deciding['summary']}.")
         if claim.to_settle:
-            why.append(f"What would settle the question: {claim.to_settle}")
-        return (
-            f"- {self._place(claim)}: {claim.statement}<br>*We find:* {' '.join(why).strip()}"
-        )
+            lines.append(f"*What would settle the question:* {claim.to_settle}")
+        return "<br>".join(lines)
 
     def _bar(self, claims: Sequence[Claim]) -> str:
         counts = Counter(map(self._shown, claims))

@@ -71,8 +71,9 @@ class Comparison:
     weights : ndarray of shape (members,)
         The plain weights, fitted on all the rows. They are given for every verdict.
     table : pandas.DataFrame
-        Each method's held-out score, by each metric. Average precision is computed for the
-        positive class.
+        Each method's held-out score, by each metric. With two classes, the table also gives
+        scikit-learn's average precision. To choose the class that this score is computed for,
+        pass the option "positive".
     members : pandas.DataFrame
         Each member's plain weight, its smallest and largest weight over the folds, and the
         member's own score.
@@ -80,10 +81,10 @@ class Comparison:
         The class of each output column. The classes have the same type as your labels.
     sizes : pandas.DataFrame or None
         If you gave `max_members`, this table shows the default method's score for several
-        ensemble sizes. The column "adds" names the member that was added since the previous
-        line. If the table skips some sizes, this column gives the number of added members. The
-        column "costs" says how much worse the score is than with all the members. The columns
-        "low" and "high" give the 95% confidence interval of this cost.
+        ensemble sizes. The column "adds" says what was added since the previous line, for
+        example "forest" or "2 more". The column "costs" says how much worse the score is than
+        with all the members. The columns "low" and "high" give the 95% confidence interval of
+        this cost.
     smallest : tuple of str or None
         If you gave `max_members`, this is the smallest ensemble that is not clearly worse than
         the full ensemble. With few rows, even a poor ensemble can pass this test.

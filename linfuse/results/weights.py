@@ -29,8 +29,8 @@ def fit_weights(
         Predictions on rows that the members were not trained on. Each member gives an array, or
         a DataFrame whose columns name the classes. With two classes, a member may also give a
         single probability for each row. This is read as the probability of the class that comes
-        last in sorted order. To choose the class yourself, give a Series that is named after
-        it. Rows with a pandas index are matched by that index.
+        last in sorted order. To give the other class's probability, pass a Series whose `name`
+        is that class. Rows with a pandas index are matched by that index.
     y : array-like of shape (rows,), or path
         Each row's true class, as its name or as the position of its column. Some classes may be
         absent from `y`. If the columns of `probabilities` have no names, they must be in the
@@ -39,7 +39,7 @@ def fit_weights(
         The metric that the weights optimise. scikit-learn's names, such as "accuracy", work
         too.
     sample_weight : array-like of shape (rows,), optional
-        The importance of each row. Only the ratios matter.
+        The relative importance of each row.
 
     Returns
     -------

@@ -68,10 +68,10 @@ def count_turns(data: str, most_rows: int = MOST_ROWS) -> int:
 
 
 def sample_split(split: Split, n_labelled: int, seed: int, draw: int) -> Split:
-    """Return a copy with a random sample of the validation rows, and the test rows shuffled.
+    """Copy a `Split`, but keep only a random sample of its validation rows.
 
-    Without the shuffle, the rows could be sorted by class, and their order would reveal their
-    labels.
+    All the test rows are kept, and they are shuffled. Otherwise they could be sorted by class,
+    and their order would reveal their labels.
     """
     rng = np.random.default_rng([seed, n_labelled, draw])
     labelled = rng.choice(len(split.y_validation), n_labelled, replace=False)

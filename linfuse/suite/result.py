@@ -36,9 +36,8 @@ class Benchmark:
     def losses(self) -> pd.DataFrame:
         """Each method's test loss, by kind of ensemble, validation size and data set.
 
-        A pretrained task has up to two ensembles: one of prompted language models, and one of
-        probes (small classifiers on pretrained features). Their losses are averaged, so that
-        each task counts once.
+        Some data sets have two ensembles of pretrained members. We average the two losses, so
+        that each data set counts once.
         """
         index = ["kind", "rows", "data"]
         return self.scores.pivot_table("loss", index, "method", sort=False).sort_index()

@@ -65,11 +65,11 @@ class TwoGaussians:
         return self.error(shift) - self.error()
 
     def shift(self, error_gap: ArrayLike) -> Floats:
-        """Return the exact shift of the boundary that constant estimation errors cause.
+        """Return exactly how far estimation errors move the decision boundary.
 
-        `error_gap` is the estimation error for class i minus the error for class j. If its
-        absolute value is one or more, the classifier always predicts the same class, and the
-        shift is infinite.
+        The estimation errors are taken to be the same at every x. `error_gap` is the error for
+        class i minus the error for class j. If its absolute value is one or more, the
+        classifier always predicts the same class, and the shift is infinite.
         """
         with np.errstate(divide="ignore"):
             return np.arctanh(np.asarray(error_gap).clip(-1, 1)) / self.t

@@ -43,8 +43,8 @@ def added_error(
         uncorrelated.
     boldness : array-like of shape (members,), optional
         How steeply each member's estimate changes at the decision boundary. A member's
-        influence on the boundary is proportional to its weight times its boldness, so only
-        the ratios matter. By default all members are equally bold, as the paper assumes.
+        influence on the boundary is proportional to its weight times its boldness. By default
+        all members are equally bold, as the paper assumes.
 
     Returns
     -------

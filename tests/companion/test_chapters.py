@@ -173,7 +173,7 @@ def test_changed_criteria_are_counted_apart_from_added_runs():
             EXPERIMENTS["lf.model-smooth"],  # Unchanged, and run with five seeds.
         ]
     )
-    assert re.findall(r"\d+", text) == ["4", "2", "1", "3", "4"]
+    assert re.findall(r"\d+", text) == ["4", "2", "1", "1", "4"]
 
 
 def test_each_open_or_fragile_verdict_says_what_would_settle_it():
