@@ -260,12 +260,11 @@ class Typical(Evidence):
         finding = f"the paper reports {theirs}. Our means over {n} splits are {means}".replace(
             "-", "−"
         )
-        odds = "below 0.001" if chance < 0.001 else f"{chance:.2g}"
-        outcome = "passes" if chance >= 0.05 else "fails"
-        finding += (
-            ". If the paper's experiment were like ours, the probability of a difference this "
-            f"large would be {odds}. The check requires at least 0.05, so it {outcome}"
+        p_value = "p < 0.001" if chance < 0.001 else f"p = {chance:.2g}"
+        size = (
+            "could be due to chance" if chance >= 0.05 else "is too large to be due to chance"
         )
+        finding += f". The difference {size} ({p_value})"
         self._conclude(label, chance >= 0.05, finding)
         if wrong_by is not None:
             self._control(ours, grain, np.asarray(wrong_by), covariance)

@@ -170,8 +170,8 @@ class Scoreboard:
         lines = [f"- {self._place(claim)}: {claim.short or claim.statement}"]
         if claim.note:
             lines.append(f"*We find:* {claim.note}")
-        # A failed experiment gives its deciding figure, whatever its note says.
-        if claim.verdict == "not reproduced" or not claim.note:
+        # Where we contradict a paper's experiment, we give the figure as well as the note.
+        if self._shown(claim) == "not reproduced" or not claim.note:
             (deciding,) = markup.deciding(self._entries[claim.id]["evidence"])
             lines.append(f"*Evidence:* {deciding['summary']}.")
         if claim.to_settle:

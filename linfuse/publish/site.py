@@ -92,9 +92,6 @@ def stage(
         if record["name"] in snippets:
             raise BuildError(f"Two figures, tables or findings are called {record['name']!r}.")
         snippets[record["name"]] = pages.as_myst(record, claims)
-        if record.get("headline"):
-            brief = record | {"headline": "", "markdown": record["headline"]}
-            snippets[f"{record['name']}-headline"] = pages.as_myst(brief, claims)
         if "file" in record:
             pages.save_download(record, site)
 
