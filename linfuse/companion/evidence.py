@@ -257,14 +257,12 @@ class Typical(Evidence):
         chance = fdtrc(k, n - k, statistic) if n > k else 1.0
         self.estimate = Interval.around(chance, 0, n)
         theirs, means = (", ".join(f"{x:z.1f}" for x in xs) for xs in (row, ours.mean(axis=0)))
-        finding = f"the paper reports {theirs}. Our means over {n} splits are {means}".replace(
+        finding = f"{theirs} in the paper. Our means over {n} splits are {means}".replace(
             "-", "−"
         )
         p_value = "p < 0.001" if chance < 0.001 else f"p = {chance:.2g}"
-        size = (
-            "could be due to chance" if chance >= 0.05 else "is too large to be due to chance"
-        )
-        finding += f". The difference {size} ({p_value})"
+        explains = "can" if chance >= 0.05 else "cannot"
+        finding += f". Chance {explains} explain how much the two lists differ ({p_value})"
         self._conclude(label, chance >= 0.05, finding)
         if wrong_by is not None:
             self._control(ours, grain, np.asarray(wrong_by), covariance)
