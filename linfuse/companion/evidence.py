@@ -257,7 +257,7 @@ class Typical(Evidence):
         chance = fdtrc(k, n - k, statistic) if n > k else 1.0
         self.estimate = Interval.around(chance, 0, n)
         theirs, means = (", ".join(f"{x:z.1f}" for x in xs) for xs in (row, ours.mean(axis=0)))
-        finding = f"{theirs} in the paper. Our means over {n} splits are {means}".replace(
+        finding = f"the paper reports {theirs}. Our means over {n} splits are {means}".replace(
             "-", "−"
         )
         p_value = "p < 0.001" if chance < 0.001 else f"p = {chance:.2g}"

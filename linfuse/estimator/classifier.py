@@ -250,7 +250,8 @@ class WeightedAverageClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimat
         ndarray of shape (rows,)
             The predicted label for each row, which is normally the most probable label. But
             the metric "balanced_error" treats every class as equally important. With that
-            metric, a rare class may be predicted even when it is not the most probable.
+            metric, a rare class may be predicted even when it is not the most probable. This
+            adjustment is made only if you leave the parameter `use` at its default.
         """
         scores = self.predict_proba(X)
         if self._thresholds:

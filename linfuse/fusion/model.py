@@ -43,7 +43,8 @@ def error_matrix(p: Floats, y: Indices, boldness: Floats | None = None) -> Float
 
     Pass `boldness` to allow for members that differ in confidence. The vector v must then hold
     the effective weights. A member's effective weight is its weight times its boldness, scaled
-    so that the effective weights sum to one.
+    so that the effective weights sum to one. The prediction for a pair is then exact when its
+    two effective weights are equal.
     """
     # Dividing by the boldness gives an equal say. A decision does not depend on a row's sum.
     level = p if boldness is None else p / boldness[:, None, None]

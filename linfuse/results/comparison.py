@@ -205,9 +205,10 @@ def compare(
         Each group stays in one fold, and counts as one observation in the confidence intervals.
     max_members : int, optional
         The largest number of members to keep. We keep even fewer if a smaller ensemble scores
-        at least as well. We also prefer a smaller ensemble that scores slightly worse, provided
-        that the difference is both negligible and statistically insignificant. The members are
-        chosen again in each fold, so the confidence intervals allow for this choice.
+        at least as well. We also prefer a smaller ensemble that scores slightly worse, on two
+        conditions. The difference must be statistically insignificant, and it must be clearly
+        below the limit that `worthwhile` sets. The members are chosen again in each fold, so
+        the confidence intervals allow for this choice.
     class_shares : dict or array-like, optional
         The share of each class that you expect in new data. Give this if the labelled rows have
         different shares, for example because you balanced the classes. The labelled rows are
