@@ -91,8 +91,8 @@ def count_changes(claims: Iterable[Claim]) -> str:
     extended = sum(bool(claim.extended) and not claim.revised for claim in experiments)
     reseeded = sum(claim.seeds()[1] > 1 for claim in experiments)
     return (
-        "Some of the papers' claims and some of our own are tested by experiment. Together "
-        f"they make {len(experiments)} claims. For {revised} of them, we "
+        f"The book has {len(experiments)} claims that are tested by experiment, including "
+        f"those of the papers. For {revised} of them, we "
         f"changed the criterion or the protocol after we had seen a first result. For another "
         f"{extended}, we kept the criterion but added runs or data sets. "
         "A separate weakness is that a whole experiment can depend on its random seed. "
