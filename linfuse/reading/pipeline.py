@@ -100,21 +100,22 @@ def _read(opened: Opened, request: Request) -> Predictions:
 
     # The rows are matched, and the columns become probabilities.
     matched = rows.match_rows(list(tables.values()), label_file)
-    tables = dict(zip(tables, matched))
-    probabilities = _probabilities(members, tables, class_order, known, opened, request)
+    orders = dict(zip(tables, (order for _, order in matched)))
+    probabilities = _probabilities(members, tables, orders, class_order, known, opened, request)
+    every_table = [table for table, _ in matched]
     found = Predictions(
         probabilities,
         _description(members, tables, class_order, request),
-        ids=rows.ids_of(matched[0]),
+        ids=rows.ids_of(every_table[0]),
         index=opened.index,
-        notes=[*opened.notes, *rows.notes_on(matched), *_ignored(list(tables.values()))],
+        notes=[*opened.notes, *rows.notes_on(every_table), *_ignored(list(tables.values()))],
         unused=rows.unused_columns(matched),
     )
     if request.fitted:
-        return found if request.in_python else _with_key(found, matched[0], request)
+        return found if request.in_python else _with_key(found, every_table[0], request)
 
     # The labels and the groups may stand in several tables, which must then agree.
-    copies = [rows.Copy(t, labels_in(t, t.label)) for t in matched if t.label]
+    copies = [rows.Copy(t, labels_in(t, t.label).iloc[at]) for t, at in matched if t.label]
     if y is not None:
         copies.insert(0, rows.Copy(objects.table_of_y(y), y))
     codes, notes = classes.label_codes(copies, class_order, members, request)
@@ -133,6 +134,7 @@ def _read(opened: Opened, request: Request) -> Predictions:
 def _probabilities(
     members: Sequence[Member],
     tables: Mapping[str, Table],
+    orders: Mapping[str, Any],
     class_order: list[str],
     known: list[str],
     opened: Opened,
@@ -150,12 +152,13 @@ def _probabilities(
             scales.check(tables[member.table], member.reading, numbers)
         return opened.array
 
-    p = np.empty((len(members), len(tables[members[0].table].cells), len(class_order)))
+    p = np.empty((len(members), len(orders[members[0].table]), len(class_order)))
     for at, member in enumerate(members):
         table = tables[member.table]
         doubts.of_columns(table, member, known, request)
-        p[at] = scales.probabilities(table, member.reading, class_order)
-        doubts.of_lone_score(table, member, p[at], class_order)
+        own = scales.probabilities(table, member.reading, class_order)
+        doubts.of_lone_score(table, member, own, class_order)
+        p[at] = own[orders[member.table]]
     return p
 
 

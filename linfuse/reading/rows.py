@@ -1,7 +1,6 @@
 """Matching the rows of several tables, and checking that they agree."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -18,6 +17,13 @@ from linfuse.reading.table import INDEX, Table
 _JOINT = "\x1f"
 
 
+class Matched(NamedTuple):
+    """A table, and the order that lines its rows up with the first table's."""
+
+    table: Table
+    order: Indices
+
+
 class Copy(NamedTuple):
     """A column that several tables may repeat, as one of them has it, in matched order."""
 
@@ -25,11 +31,8 @@ class Copy(NamedTuple):
     cells: pd.Series
 
 
-def match_rows(members: list[Table], label_file: Table | None) -> list[Table]:
-    """Return the tables with their rows in the first table's order.
-
-    Rows are matched by id if all the tables have one, and otherwise by position.
-    """
+def match_rows(members: list[Table], label_file: Table | None) -> list[Matched]:
+    """Match the tables by id if all of them have one, and otherwise by position."""
     tables = [*members, label_file] if label_file else members
     _refuse_index_against_ids(tables)
     if not all(table.keys for table in tables):
@@ -37,16 +40,14 @@ def match_rows(members: list[Table], label_file: Table | None) -> list[Table]:
     if not all(table.has_named_keys for table in tables):
         _refuse_other_orders(tables)
     if not all(table.keys for table in tables) or _have_one_index(tables):
-        return tables
+        return [Matched(table, np.arange(len(table.cells))) for table in tables]
 
     first = _unique_ids(tables[0])
-    matched = [tables[0]]
+    matched = [Matched(tables[0], np.arange(len(first)))]
     for table in tables[1:]:
         # The labels may be of more rows, but not if the members only count theirs.
         may_have_more = table is label_file and not _only_counts(tables[0])
-        order = _by_id(table, tables[0], first, may_have_more)
-        is_in_order = np.array_equal(order, np.arange(len(table.cells)))  # A copy costs memory.
-        matched.append(table if is_in_order else replace(table, cells=table.cells.iloc[order]))
+        matched.append(Matched(table, _by_id(table, tables[0], first, may_have_more)))
     return matched
 
 
@@ -209,20 +210,27 @@ def refuse_disagreement(
             )
 
 
-def groups_in(matched: Sequence[Table], group: str | None) -> Indices | None:
+def groups_in(matched: Sequence[Matched], group: str | None) -> Indices | None:
     """Return each row's group as a number, on which all tables that have the column agree."""
     if not group:
         return None
-    copies = [Copy(table, table.text(name)) for table in matched if (name := table.find(group))]
+    columns = [(table, table.find(group), order) for table, order in matched]
+    copies = [
+        Copy(table, table.text(name).iloc[order]) for table, name, order in columns if name
+    ]
     if not copies:
         raise InputError(f"--group {group}: no file has such a column.")
     refuse_disagreement(copies, [copy.cells.to_numpy() for copy in copies], "group")
     return pd.factorize(copies[0].cells)[0]
 
 
-def unused_columns(matched: Sequence[Table]) -> dict[tuple[str, str], pd.Series]:
+def unused_columns(matched: Sequence[Matched]) -> dict[tuple[str, str], pd.Series]:
     """Return the columns that have no role, by their table and name, in matched order."""
-    return {(table.source, name): table.cells[name] for table in matched for name in table.free}
+    return {
+        (table.source, name): table.cells[name].iloc[order]
+        for table, order in matched
+        for name in table.free
+    }
 
 
 def notes_on(tables: Sequence[Table]) -> list[str]:

@@ -166,6 +166,12 @@ def test_a_labels_file_is_matched_by_id_and_may_hold_groups():
     assert (list(found.y), list(found.groups)) == ([2, 0, 1], [0, 1, 1])
 
 
+def test_a_labels_file_is_checked_even_in_rows_that_no_member_has():
+    labels = "id,animal,farm\nNA,dog,x\n7,eel,y\n007,cat,x\n8,cat,"
+    with pytest.raises(InputError, match="labels.csv, row 5, column 'farm'"):
+        read(SAME["no labels"], labels=labels, group="farm")
+
+
 def test_bare_labels_cannot_follow_files_in_different_orders():
     with pytest.raises(InputError, match="labels.csv: there is no id column"):
         read(CLEAN, SAME["no labels"], labels="cat\neel\ndog")
