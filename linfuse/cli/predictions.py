@@ -3,6 +3,7 @@
 import argparse
 import io
 import json
+import re
 import sys
 import warnings
 from collections.abc import Mapping
@@ -67,7 +68,9 @@ def compare_files(args: argparse.Namespace) -> None:
         verbose=sys.stderr.isatty(),
         **shared,
     )
-    with warnings.catch_warnings(action="ignore"):  # `compare` has given the same warnings.
+    with warnings.catch_warnings():
+        for given in result.warnings:  # `explain` would give these again.
+            warnings.filterwarnings("ignore", re.escape(given))
         explanation = explain(found, **shared) if args.explain else None
 
     # The answer comes first, so that a file which cannot be written does not cost it.
