@@ -234,11 +234,13 @@ class Typical(Evidence):
     level.
 
     An error rate on a small test set changes in steps, such as 2% for 50 examples. Set `grain`
-    to this step. The test then tolerates differences of about one step.
+    to this step. The test then tolerates differences of about one step, because it adds the
+    square of `grain` to each variance.
 
     To add controls, give `wrong_by`: for each number, a change that would make it clearly
     wrong. In a control, one of our own runs stands in for the paper's results, so the test
-    should pass. We then add `wrong_by` to that run's numbers, and the test should fail.
+    should pass. We then add `wrong_by` to that run's numbers, and the test should fail. If
+    the controls often go wrong, and more runs could not help, the verdict is "untestable".
     """
 
     def __init__(
@@ -261,9 +263,10 @@ class Typical(Evidence):
             "-", "−"
         )
         p_value = "p < 0.001" if chance < 0.001 else f"p = {chance:.2g}"
-        explains = "can" if chance >= 0.05 else "cannot"
+        is_typical = chance >= 0.05
+        explains = "can" if is_typical else "cannot"
         finding += f". Chance {explains} explain how much the two lists differ ({p_value})"
-        self._conclude(label, chance >= 0.05, finding)
+        self._conclude(label, is_typical, finding)
         if wrong_by is not None:
             self._control(ours, grain, np.asarray(wrong_by), covariance)
 

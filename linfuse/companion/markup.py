@@ -62,16 +62,16 @@ def verdict(claim: Claim, record: Ruling, separator: str = " ") -> str:
         head = f"{head} <br>*Our note:* {claim.note}"
     elif claim.note:
         folded.insert(0, f"*Our note:* {claim.note}")
-    parts = [head, _bullets(outcome(claim, record, deciding(record["evidence"])))]
+    parts = [head, _bullets(outcome(claim, record))]
     if folded:
         opening = f'<details class="checks"><summary>{title}</summary>'
         parts += [opening, _bullets(folded), "</details>"]
     return "\n\n".join(filter(None, parts))
 
 
-def outcome(claim: Claim, record: Ruling, checks: Sequence[Line]) -> list[str]:
-    """Return a line for each of these checks, and one if the verdict is not on record."""
-    lines = [_check(item, record) for item in checks]
+def outcome(claim: Claim, record: Ruling) -> list[str]:
+    """Return a line for the deciding check, and one if the verdict is not on record."""
+    lines = [_check(item, record) for item in deciding(record["evidence"])]
     return list(filter(None, [*lines, _departure(claim, record)]))
 
 

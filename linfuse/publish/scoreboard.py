@@ -237,7 +237,7 @@ def _details(claim: Claim, entry: Entry) -> list[str]:
     lines = [f"*The exact claim:* {claim.statement}"] if claim.short else []
     if claim.note:
         lines.append(f"*Our note:* {claim.note}")
-    lines += markup.outcome(claim, entry, markup.deciding(entry["evidence"]))
+    lines += markup.outcome(claim, entry)
     lines += markup.details(claim, entry)[1]
     if claim.printed:
         lines.append("*Values in the paper*")

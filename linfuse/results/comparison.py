@@ -48,7 +48,8 @@ class Comparison:
         members. The columns "low" and "high" give 95% confidence intervals. The best of several
         methods may win by luck, so we widen the intervals to allow for this.
     parameters : pandas.DataFrame
-        The recommended method's parameters for each kept member, such as its weight.
+        The recommended method's parameters for each kept member. Depending on the method, the
+        columns are the member's weight, its temperature, and its power in log-linear pooling.
     verdict : {"weighted", "best_member", "average", "cannot_tell"}
         How the plain weights (those of `fit_weights`) compare with the simple average of the
         same members. "weighted" means that the weights are shown to be better. "best_member"

@@ -190,7 +190,14 @@ class Blend:
             )
         return combined
 
-    def predict(self, probabilities: Any, **options: Any) -> Any:
+    def predict(
+        self,
+        probabilities: Any,
+        *,
+        use: str = "recommended",
+        class_shares: Any = None,
+        as_frame: bool = False,
+    ) -> Any:
         """Classify new rows. The arguments are those of `predict_proba`.
 
         Returns
@@ -198,11 +205,13 @@ class Blend:
         ndarray of shape (rows,), or Series
             The most probable class for each row.
         """
-        combined = self.predict_proba(probabilities, **options)
+        combined = self.predict_proba(
+            probabilities, use=use, class_shares=class_shares, as_frame=as_frame
+        )
         labels = np.asarray(combined).argmax(axis=1)
         if self.classes:
             labels = self.classes_[labels]
-        return pd.Series(labels, combined.index) if options.get("as_frame") else labels
+        return pd.Series(labels, combined.index) if as_frame else labels
 
     def to_json(self) -> str:
         """Return the contents of a weights file."""

@@ -9,11 +9,13 @@ import io
 import json
 import os
 import platform
+import zlib
 from collections.abc import Mapping
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile
 
 import numpy as np
 from numpy.typing import NDArray
@@ -50,9 +52,15 @@ def read_arrays(path: Path) -> Arrays:
             arrays = dict(np.load(file, allow_pickle=False))
         if arrays.pop("checksum") != _checksum(path, arrays):
             raise ValueError("it does not match its checksum")
-    except MemoryError:
-        raise
-    except Exception as error:  # NumPy, zipfile and zlib each have their own errors for damage.
+    except (
+        BadZipFile,
+        EOFError,
+        KeyError,
+        OSError,
+        RuntimeError,
+        ValueError,
+        zlib.error,
+    ) as error:
         raise BuildError(
             f"{path} is damaged or was edited: {error}. Restore it, or delete it to train its "
             "jobs again."

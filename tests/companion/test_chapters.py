@@ -174,6 +174,8 @@ def test_changed_criteria_are_counted_apart_from_added_runs():
         ]
     )
     assert re.findall(r"\d+", text) == ["4", "2", "1", "1", "4"]
+    only_extended = count_changes([claim("inconclusive", extended="more runs.")])
+    assert re.findall(r"\d+", only_extended) == ["1", "0", "1", "0", "1"]
 
 
 def test_each_open_or_fragile_verdict_says_what_would_settle_it():
