@@ -49,9 +49,9 @@ class WeightedAverageClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimat
         The folds of the cross-validation. A number or None means stratified folds. If you pass
         `groups` to `fit`, these folds keep the rows of each group together.
 
-        You may also give your own splitter. It must not split a group, but it may test a row
-        several times, or never. A row that is tested several times gets no extra influence on
-        the weights.
+        You may also give your own splitter. No group may have rows in both the training set
+        and the test set of a fold. A row may appear in any number of test sets, including none.
+        A row that is tested several times gets no extra influence on the weights.
 
         A member cannot predict a class that was missing from its training rows. Test rows of
         such a class are therefore not used to fit the weights. If over 5% of the test rows
@@ -248,10 +248,9 @@ class WeightedAverageClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimat
         Returns
         -------
         ndarray of shape (rows,)
-            The predicted label for each row, which is normally the most probable label. But
-            the metric "balanced_error" treats every class as equally important. With that
-            metric, a rare class may be predicted even when it is not the most probable. This
-            adjustment is made only if you leave the parameter `use` at its default.
+            The most probable label for each row. There is one exception, for a classifier that
+            was created with ``metric="balanced_error"`` and ``use=None``. That classifier
+            favours rare classes, so it may predict a label that is not the most probable.
         """
         scores = self.predict_proba(X)
         if self._thresholds:

@@ -91,8 +91,8 @@ def count_changes(claims: Iterable[Claim]) -> str:
     extended = sum(bool(claim.extended) and not claim.revised for claim in experiments)
     reseeded = sum(claim.seeds()[1] > 1 for claim in experiments)
     return (
-        f"The book has {len(experiments)} claims that are tested by experiment, including "
-        f"those of the papers. For {revised} of them, we "
+        f"In the whole book, we test {len(experiments)} claims by experiment. Some of these "
+        f"claims come from the papers, and the rest are our own. For {revised} of them, we "
         f"changed the criterion or the protocol after we had seen a first result. For another "
         f"{extended}, we kept the criterion but added runs or data sets. "
         "A separate weakness is that a whole experiment can depend on its random seed. "

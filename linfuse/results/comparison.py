@@ -52,10 +52,13 @@ class Comparison:
         columns are the member's weight, its temperature, and its power in log-linear pooling.
     verdict : {"weighted", "best_member", "average", "cannot_tell"}
         How the plain weights (those of `fit_weights`) compare with the simple average of the
-        same members. "weighted" means that the weights are shown to be better. "best_member"
-        means that the weights are better, but the best member alone gives most of the gain.
-        "average" means that a worthwhile gain is ruled out. "cannot_tell" means that more rows
-        are needed.
+        same members.
+
+        - "weighted": the weights clearly beat the simple average.
+        - "best_member": the weights clearly beat the simple average, but you would get most of
+          that gain by using only the best member.
+        - "average": the weights gain too little to be worthwhile.
+        - "cannot_tell": more rows are needed.
     sentence : str
         The recommendation and the verdict, in plain words.
     warnings : tuple of str
@@ -206,10 +209,9 @@ def compare(
         Each group stays in one fold, and counts as one observation in the confidence intervals.
     max_members : int, optional
         The largest number of members to keep. We keep even fewer if a smaller ensemble scores
-        at least as well. We also prefer a smaller ensemble that scores slightly worse, on two
-        conditions. The difference must be statistically insignificant, and it must be clearly
-        below the limit that `worthwhile` sets. The members are chosen again in each fold, so
-        the confidence intervals allow for this choice.
+        at least as well. We also keep fewer if the extra members bring no clear gain, and if
+        we can rule out a gain that is large enough to matter (see `worthwhile`). We select the
+        members separately in each fold, so the held-out scores are not inflated by selection.
     class_shares : dict or array-like, optional
         The share of each class that you expect in new data. Give this if the labelled rows have
         different shares, for example because you balanced the classes. The labelled rows are

@@ -66,14 +66,15 @@ def benchmark(
     metric : {"error", "brier", "log_loss"}, default="error"
         The loss on the test set. The baselines are fitted for the same loss.
     data_sets : "all", "quick", "development", or list of names, default="all"
-        "all" means the book's whole suite of data sets and pretrained tasks. "quick" means nine
-        of them, for a first look. "development" means other data sets, on which you can tune a
-        rule without overfitting the suite. We tuned the baselines on the development sets, so
-        the baselines have an advantage there. One baseline may also have a small advantage on
-        the suite: we changed the function `compare` after seeing its results on part of the
-        suite.
+        "all" means the book's whole suite of data sets. "quick" means nine of them, for a first
+        look. "development" means other data sets, on which you can tune a rule without
+        overfitting the suite. We tuned the baselines on the development sets, so the baselines
+        have an advantage there. One baseline may also have a small advantage on the suite: we
+        changed the function `compare` after seeing its results on part of the suite.
     kinds : list of {"mixed", "strong", "pretrained"}, default all three
-        The kinds of ensemble.
+        The kinds of ensemble. A "mixed" ensemble has both good and poor classifiers, and a
+        "strong" ensemble has only good ones. The members of a "pretrained" ensemble are built
+        on pretrained networks for text or images.
     rows : list of int, default=(50, 200, 1000)
         The numbers of labelled validation examples to try. For each number, data sets that have
         too few validation examples are left out.

@@ -72,7 +72,9 @@ class Benchmark:
         )
 
     def plot(self) -> "Figure":
-        """Draw the table, with a panel for each combiner and kind of ensemble.
+        """Plot the mean differences from the baselines, with their confidence intervals.
+
+        There is one panel for each combiner and kind of ensemble.
 
         Returns
         -------

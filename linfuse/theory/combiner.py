@@ -42,7 +42,8 @@ def added_error(
         The correlation matrix of the members' estimation errors. By default the errors are
         uncorrelated.
     boldness : array-like of shape (members,), optional
-        How steeply each member's estimate changes at the decision boundary. A member's
+        How quickly each member becomes confident as an example moves away from the decision
+        boundary. The function `explain` estimates boldness from your predictions. A member's
         influence on the boundary is proportional to its weight times its boldness. By default
         all members are equally bold, as the paper assumes.
 
