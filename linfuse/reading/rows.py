@@ -56,7 +56,8 @@ def ids_of(table: Table) -> pd.DataFrame | None:
     if not table.keys:
         return None
     if not table.has_named_keys:
-        return table.cells[INDEX].astype(str).str.strip().fillna("").to_frame("id")
+        index = table.cells[INDEX]
+        return index.astype(str).str.strip().mask(index.isna(), "").to_frame("id")
     return pd.concat([table.text(name) for name in table.keys], axis="columns")
 
 
