@@ -32,15 +32,16 @@ class WeightedAverageClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimat
     """A weighted average of classifiers, with weights learnt by cross-validation.
 
     `fit` checks the members' out-of-fold predictions as `compare` does, and gives the same
-    warnings about the members. It cannot detect data leakage from earlier preprocessing, so do
-    any oversampling inside each member's pipeline.
+    warnings about the members. Do any preprocessing or oversampling inside each member's
+    pipeline. Otherwise information can leak between the folds, and `fit` recognises only one
+    kind of leak: exact copies of a row.
 
     Parameters
     ----------
     estimators : list of (str, estimator)
         The members, each of which must have a `predict_proba` method. A member that is wrapped
-        in `sklearn.frozen.FrozenEstimator` is not refitted. In that case, train the ensemble on
-        rows that this member has not seen. The members' output columns are matched by their
+        in `sklearn.frozen.FrozenEstimator` has been trained already, and is not trained again.
+        Do not pass its training rows to `fit`. The members' output columns are matched by their
         `classes_`. If a member does not know a class, it gives that class a probability of
         zero. A member set to "drop" is left out.
     metric : {"error", "brier", "log_loss", "balanced_error", "auc"}, default="error"

@@ -40,10 +40,10 @@ class NegativeCorrelationClassifier(ClassifierMixin, BaseEstimator):
         members minimise only the error of the ensemble.
     loss : {"pairwise", "squared", "cross_entropy"}, default="pairwise"
         The loss function. With "squared", it is the squared error of each class's output. With
-        "pairwise", it is the loss of Zanda et al. (their Eq. 15), which chapter 8 derives. For
-        every pair of classes, that loss compares the difference of the two outputs with the
-        difference of the two targets. With "cross_entropy", each member has a softmax output,
-        and the ensemble averages the members' logits instead of their outputs.
+        "pairwise", it is the loss of Zanda et al. (their Eq. 15), which chapter 8 derives. That
+        loss is the squared error of ``output[i] - output[j]``, summed over all pairs of classes
+        i and j. With "cross_entropy", each member has a softmax output, and the ensemble
+        averages the members' logits instead of their outputs.
     learning_rate : float, default=0.2
         The learning rate of each member. Eq. 16 of Zanda et al. also multiplies the gradient
         by 2C / M, where C is the number of classes. This classifier leaves that factor out.
@@ -52,7 +52,7 @@ class NegativeCorrelationClassifier(ClassifierMixin, BaseEstimator):
         The number of passes over the training data. If you give a number, training never
         stops early. By default, three-fold cross-validation tries up to 320 epochs, and chooses
         the number with the lowest Brier score. The ensemble is then trained again on all the
-        examples. Choosing the number makes `fit` take up to three times as long.
+        examples. This automatic search makes `fit` take up to three times as long.
     standardize : bool, default=True
         Whether to scale each feature to a mean of zero and a standard deviation of one on
         the training set.

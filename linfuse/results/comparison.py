@@ -50,6 +50,7 @@ class Comparison:
     parameters : pandas.DataFrame
         The recommended method's parameters for each kept member. Depending on the method, the
         columns are the member's weight, its temperature, and its power in log-linear pooling.
+        A temperature above 1 makes a member less confident.
     verdict : {"weighted", "best_member", "average", "cannot_tell"}
         How the plain weights (those of `fit_weights`) compare with the simple average of the
         same members.
@@ -209,9 +210,10 @@ def compare(
         Each group stays in one fold, and counts as one observation in the confidence intervals.
     max_members : int, optional
         The largest number of members to keep. We keep even fewer if a smaller ensemble scores
-        at least as well. We also keep fewer if the extra members bring no clear gain, and if
-        we can rule out a gain that is large enough to matter (see `worthwhile`). We select the
-        members separately in each fold, so the held-out scores are not inflated by selection.
+        at least as well, or nearly as well. "Nearly" means that the confidence interval of the
+        difference includes zero, and contains no worthwhile gain (see `worthwhile`). We select
+        the members separately in each fold, so the held-out scores are not inflated by
+        selection.
     class_shares : dict or array-like, optional
         The share of each class that you expect in new data. Give this if the labelled rows have
         different shares, for example because you balanced the classes. The labelled rows are

@@ -32,16 +32,17 @@ class Explanation:
 
         - ``error``: the member's error rate. If you chose another metric, a further column
           holds that score.
-        - ``boldness``: the mean gap between the member's two highest probabilities, on the rows
-          where the members disagree.
+        - ``boldness``: how confident the member is near the decision boundary. We measure it as
+          the mean gap between the member's two highest probabilities, on the rows where the
+          members disagree.
         - ``say``: the member's effective weight in the simple average, which is its share of
           the total boldness.
         - ``repeats``: the name of the most similar other member.
         - ``differs``: the share of rows on which those two members choose different classes.
         - One bias column for each class, with a name such as ``bias: cat``. A positive bias
-          means that the member gives this class too much probability. A bias is a shift in the
-          logarithm of the probability, and each member's biases sum to zero. For example, with
-          two classes and biases of 0.5 and -0.5, the log odds are wrong by 1.
+          means that the member gives this class too much probability. To correct a bias, you
+          would subtract it from the logarithm of that probability. Each member's biases sum to
+          zero.
     trials : pandas.DataFrame
         One line for each weighted average that was used to test the book's equation. The first
         line has equal weights, and the rest have random weights. The column `measured` is the

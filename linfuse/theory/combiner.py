@@ -39,8 +39,9 @@ def added_error(
         The members' weights, which must be non-negative and sum to one. By default the
         weights are equal.
     correlation : array-like of shape (members, members), optional
-        The correlation matrix of the members' estimation errors. By default the errors are
-        uncorrelated.
+        The correlation matrix of the members' estimation errors. An estimation error is the
+        difference between a member's probability for a class and the true probability. By
+        default the errors are uncorrelated.
     boldness : array-like of shape (members,), optional
         How quickly each member becomes confident as an example moves away from the decision
         boundary. The function `explain` estimates boldness from your predictions. A member's
