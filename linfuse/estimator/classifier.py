@@ -33,8 +33,7 @@ class WeightedAverageClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimat
 
     `fit` checks the members' out-of-fold predictions as `compare` does, and gives the same
     warnings about the members. Do any preprocessing or oversampling inside each member's
-    pipeline. Otherwise information can leak between the folds, and `fit` recognises only one
-    kind of leak: exact copies of a row.
+    pipeline. Otherwise information can leak between the folds, and `fit` may not notice.
 
     Parameters
     ----------
@@ -54,9 +53,9 @@ class WeightedAverageClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimat
         and the test set of a fold. A row may appear in any number of test sets, including none.
         A row that is tested several times gets no extra influence on the weights.
 
-        A member cannot predict a class that was missing from its training rows. Test rows of
-        such a class are therefore not used to fit the weights. If over 5% of the test rows
-        are unused for this reason, `fit` raises an error.
+        The weights are fitted to the predictions on each fold's test rows. We skip a test row
+        if its class is missing from that fold's training rows. If we have to skip over 5% of
+        the test rows, `fit` raises an error.
 
         A member should not be tested on a copy of a row that it was trained on. So if more than
         5% of the rows of any class are duplicates (after oversampling, for example), all the

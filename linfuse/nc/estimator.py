@@ -142,9 +142,12 @@ class NegativeCorrelationClassifier(ClassifierMixin, BaseEstimator):
             then keeps each group in one fold.
         X_val, y_val : array-like, optional
             A validation set, which is used only to compute `learning_curve_`. It has no
-            effect on training. A pipeline does not preprocess `X_val` by default. To change
-            that, enable metadata routing, give the pipeline ``transform_input=["X_val"]``, and
-            call ``set_fit_request(X_val=True, y_val=True)`` on this classifier.
+            effect on training. By default, a scikit-learn pipeline does not preprocess `X_val`.
+            To make it do so, take these steps.
+
+            1. Call ``sklearn.set_config(enable_metadata_routing=True)``.
+            2. Call ``set_fit_request(X_val=True, y_val=True)`` on this classifier.
+            3. Create the pipeline with ``transform_input=["X_val"]``.
 
         Returns
         -------

@@ -92,7 +92,8 @@ class Comparison:
         this cost.
     smallest : tuple of str or None
         If you gave `max_members`, this is the smallest ensemble that is not clearly worse than
-        the full ensemble. With few rows, even a poor ensemble can pass this test.
+        the full ensemble. It is only for your information, and may differ from `kept`. With few
+        rows, even a poor ensemble can pass this test.
     """
 
     verdict: str
@@ -210,10 +211,10 @@ def compare(
         Each group stays in one fold, and counts as one observation in the confidence intervals.
     max_members : int, optional
         The largest number of members to keep. We keep even fewer if a smaller ensemble scores
-        at least as well, or nearly as well. "Nearly" means that the confidence interval of the
-        difference includes zero, and contains no worthwhile gain (see `worthwhile`). We select
-        the members separately in each fold, so the held-out scores are not inflated by
-        selection.
+        at least as well, or nearly as well. "Nearly" means that the larger ensemble is not
+        clearly better, and that its advantage is clearly too small to matter. The argument
+        `worthwhile` says how much matters. We select the members separately in each fold, so
+        the held-out scores are not inflated by selection.
     class_shares : dict or array-like, optional
         The share of each class that you expect in new data. Give this if the labelled rows have
         different shares, for example because you balanced the classes. The labelled rows are

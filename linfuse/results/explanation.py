@@ -52,9 +52,8 @@ class Explanation:
         predicted errors in the table `trials`. The attribute `noise` is the difference that we
         would expect from chance alone.
     fits : bool
-        Whether the equation describes this ensemble. It is True if `miss` is at most twice
-        `noise`. It is also True if `miss` is small: at most 0.01, and at most a fifth of the
-        simple average's error.
+        Whether the equation describes this ensemble. It is True if ``miss <= 2 * noise``, or if
+        ``miss <= min(0.01, error / 5)``. Here `error` is the error of the simple average.
     sentences : tuple of str
         The findings, in plain words. The last sentence says how well the equation fits.
     warnings : tuple of str

@@ -161,9 +161,9 @@ class Blend:
             The method to apply: "recommended", or the name of any method in `Comparison.table`.
         class_shares : dict or array-like, optional
             The share of each class that you expect in new data. Give this if the labelled rows
-            had different shares. The method's offsets are then corrected by Bayes' rule. If the
-            method has no offsets, this argument raises an error. The shares are never estimated
-            from the new rows.
+            had different shares. The method is then adjusted by Bayes' rule. Only three methods
+            can be adjusted: "log-linear pool", "pool and weights" and "constant guess". Any
+            other method raises an error. The shares are never estimated from the new rows.
         as_frame : bool, default=False
             Return a DataFrame, with the rows' index and a column for each class.
 

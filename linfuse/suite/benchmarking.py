@@ -76,8 +76,8 @@ def benchmark(
         "strong" ensemble has only good ones. The members of a "pretrained" ensemble are built
         on pretrained networks for text or images.
     rows : list of int, default=(50, 200, 1000)
-        The numbers of labelled validation examples to try. For each number, data sets that have
-        too few validation examples are left out.
+        The sizes of validation set to try. A size is skipped for any data set that is too small
+        to supply it.
     seed : int, default=0
         The seed of the splits and of the members. Another seed trains the members again.
     n_jobs : int, default=-1
