@@ -11,7 +11,7 @@ _MARKS = {True: "✓", False: "✗", None: "?"}
 _OPEN = ("inconclusive", "untestable", NOT_RUN, "failed")
 # Without a preface, a statement that did not hold would read as our result.
 _PREFACES = {
-    "corrected": "*The statement before our correction:* ",
+    "corrected": "*The uncorrected statement:* ",
     **dict.fromkeys(("not reproduced", *_OPEN), "*The statement that we tested:* "),
 }
 

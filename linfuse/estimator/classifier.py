@@ -57,10 +57,9 @@ class WeightedAverageClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimat
         if its class is missing from that fold's training rows. If we have to skip over 5% of
         the test rows, `fit` raises an error.
 
-        A member should not be tested on a copy of a row that it was trained on. So if more than
-        5% of the rows of any class are duplicates (after oversampling, for example), all the
-        copies of a row are kept in one fold. This is done only when `cv` is a number, or one of
-        scikit-learn's k-fold or shuffle splitters.
+        A member should not be tested on a copy of a row that it was trained on. So we keep all
+        the copies of a row in one fold. We do this only if some class has over 5% duplicates,
+        and only if `cv` is a number or one of scikit-learn's k-fold or shuffle splitters.
     n_jobs : int, optional
         Workers for fitting the members.
     use : str, optional

@@ -173,7 +173,7 @@ class NegativeCorrelationClassifier(ClassifierMixin, BaseEstimator):
         """Estimate the class probabilities.
 
         With the pairwise and the squared loss, the members' mean outputs need not sum to one.
-        This method returns the probabilities that are nearest to those outputs. Some of
+        We replace them by the closest valid probabilities, in Euclidean distance. Some of
         these probabilities can be exactly zero, which can make the log loss infinite. If
         the log loss matters to you, train with ``loss="cross_entropy"``.
 

@@ -59,7 +59,7 @@ def in_words(entries: Sequence[Entry]) -> str:
         "had no verdict in this partial build": counts[NOT_RUN],
     }
     sentences = [markup.counted(sum((held | failed | undecided).values()), "claim")]
-    openings = iter(["Of these", "Of the rest", "Finally"])
+    openings = iter(["Of these", "In addition", "Finally"])
     for fates in (held, failed, undecided):
         if parts := [f"{count} {fate}" for fate, count in fates.items() if count]:
             listed = ", and ".join(", ".join(parts).rsplit(", ", 1))

@@ -86,10 +86,10 @@ class Comparison:
         The class of each output column. The classes have the same type as your labels.
     sizes : pandas.DataFrame or None
         If you gave `max_members`, this table shows the default method's score for several
-        ensemble sizes. The column "adds" says what was added since the previous line, for
-        example "forest" or "2 more". The column "costs" says how much worse the score is than
-        with all the members. The columns "low" and "high" give the 95% confidence interval of
-        this cost.
+        ensemble sizes. The column "adds" names the member that each line adds, or counts the
+        new members if there are several. The column "costs" says how much worse the score is
+        than with all the members. The columns "low" and "high" give the 95% confidence interval
+        of this cost.
     smallest : tuple of str or None
         If you gave `max_members`, this is the smallest ensemble that is not clearly worse than
         the full ensemble. It is only for your information, and may differ from `kept`. With few
@@ -211,9 +211,9 @@ def compare(
         Each group stays in one fold, and counts as one observation in the confidence intervals.
     max_members : int, optional
         The largest number of members to keep. We keep even fewer if a smaller ensemble scores
-        at least as well, or nearly as well. "Nearly" means that the larger ensemble is not
-        clearly better, and that its advantage is clearly too small to matter. The argument
-        `worthwhile` says how much matters. We select the members separately in each fold, so
+        at least as well, or nearly as well. To judge "nearly", we compute a confidence interval
+        for the gain from the extra members. This interval must include zero, and its upper end
+        must be less than a `worthwhile` gain. We select the members separately in each fold, so
         the held-out scores are not inflated by selection.
     class_shares : dict or array-like, optional
         The share of each class that you expect in new data. Give this if the labelled rows have

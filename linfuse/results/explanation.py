@@ -40,9 +40,8 @@ class Explanation:
         - ``repeats``: the name of the most similar other member.
         - ``differs``: the share of rows on which those two members choose different classes.
         - One bias column for each class, with a name such as ``bias: cat``. A positive bias
-          means that the member gives this class too much probability. To correct a bias, you
-          would subtract it from the logarithm of that probability. Each member's biases sum to
-          zero.
+          means that the member gives this class too much probability. Biases are measured in
+          log probability, and each member's biases sum to zero.
     trials : pandas.DataFrame
         One line for each weighted average that was used to test the book's equation. The first
         line has equal weights, and the rest have random weights. The column `measured` is the

@@ -243,7 +243,7 @@ def load(path: str | os.PathLike[str]) -> Blend:
     ----------
     path : str or path
         A weights file from this or any earlier version of linfuse. The oldest files (format 1)
-        hold only plain weights, so these weights become the recommended method.
+        hold only plain weights. For such a file, the recommendation is "weighted average".
 
     Returns
     -------

@@ -69,8 +69,8 @@ def benchmark(
         "all" means the book's whole suite of data sets. "quick" means nine of them, for a first
         look. "development" means other data sets, on which you can tune a rule without
         overfitting the suite. We tuned the baselines on the development sets, so the baselines
-        have an advantage there. We also changed `compare` after seeing some of its results on
-        the suite, so its scores on the suite may be slightly too good.
+        have an advantage there. The baseline "compare's advice" was also revised after we saw
+        its results on part of the suite. Its scores on the suite may be slightly optimistic.
     kinds : list of {"mixed", "strong", "pretrained"}, default all three
         The kinds of ensemble. A "mixed" ensemble has both good and poor classifiers, and a
         "strong" ensemble has only good ones. The members of a "pretrained" ensemble are built

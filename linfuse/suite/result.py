@@ -21,10 +21,9 @@ class Benchmark:
     Attributes
     ----------
     scores : DataFrame
-        The raw measurements. Each line gives the ``loss`` of one ``method`` on one
-        ``ensemble``. The other columns are ``kind`` (the kind of ensemble), ``data`` (the data
-        set), ``rows`` (the number of labelled examples) and ``test_rows`` (the number of test
-        examples).
+        The raw measurements. The columns are ``method``, ``loss``, ``ensemble``, ``kind`` (the
+        kind of ensemble), ``data`` (the data set), ``rows`` (the number of labelled examples)
+        and ``test_rows`` (the number of test examples).
     metric : str
         The loss that was measured.
     """

@@ -178,6 +178,12 @@ def test_changed_criteria_are_counted_apart_from_added_runs():
     assert re.findall(r"\d+", only_extended) == ["1", "0", "1", "0", "1"]
 
 
+def test_no_note_sends_the_reader_to_the_chapter_that_shows_it():
+    for name, claim in read_ledger().items():
+        number = claim.chapter.partition("-")[0].lstrip("0")
+        assert not re.search(rf"[Cc]hapter {number}\b", claim.note), name
+
+
 def test_each_open_or_fragile_verdict_says_what_would_settle_it():
     for name, claim in EXPERIMENTS.items():
         is_open = claim.verdict in ("inconclusive", "untestable")
