@@ -59,11 +59,11 @@ def in_words(entries: Sequence[Entry]) -> str:
         "had no verdict in this partial build": counts[NOT_RUN],
     }
     sentences = [markup.counted(sum((held | failed | undecided).values()), "claim")]
-    openings = iter(["Of these", "In addition", "Finally"])
+    openings = iter(["Of these,", "Another", "Finally,"])
     for fates in (held, failed, undecided):
         if parts := [f"{count} {fate}" for fate, count in fates.items() if count]:
             listed = ", and ".join(", ".join(parts).rsplit(", ", 1))
-            sentences.append(f"{next(openings)}, {listed}")
+            sentences.append(f"{next(openings)} {listed}")
     return ". ".join(sentences)
 
 
