@@ -41,9 +41,9 @@ class NegativeCorrelationClassifier(ClassifierMixin, BaseEstimator):
     loss : {"pairwise", "squared", "cross_entropy"}, default="pairwise"
         The loss function. With "squared", it is the squared error of each class's output. With
         "pairwise", it is the loss of Zanda et al. (their Eq. 15), which chapter 8 derives. That
-        loss is the squared error of ``output[i] - output[j]``, summed over all pairs of classes
-        i and j. With "cross_entropy", each member has a softmax output, and the ensemble
-        averages the members' logits instead of their outputs.
+        loss is the squared error between ``output[i] - output[j]`` and ``target[i] -
+        target[j]``, summed over all pairs of classes. With "cross_entropy", each member has a
+        softmax output, and the ensemble averages the members' logits instead of their outputs.
     learning_rate : float, default=0.2
         The learning rate of each member. Eq. 16 of Zanda et al. also multiplies the gradient
         by 2C / M, where C is the number of classes. This classifier leaves that factor out.

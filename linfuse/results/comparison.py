@@ -224,7 +224,8 @@ def compare(
     worthwhile : float, default=0.05
         The smallest gain that matters to you, as a fraction of the simple average's loss. For
         example, if the simple average has an error of 0.20, the default asks for a gain of
-        0.01. The required gain is never less than 0.001, unless you set this argument to 0.
+        0.01. However small the loss is, we ask for an absolute gain of at least 0.001. Set the
+        argument to 0 to accept any gain.
     random_state : int, default=0
         The seed for dividing the rows into folds.
     verbose : bool, default=False
