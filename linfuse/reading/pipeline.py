@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from linfuse._checks import Floats, InputError, group_numbers, row_weights
+from linfuse._checks import Floats, Indices, InputError, group_numbers, row_weights
 from linfuse.reading import classes, doubts, files, objects, roles, rows, scales
 from linfuse.reading.columns import labels_in, refuse_unknown_names, skipping
 from linfuse.reading.layout import Description, Options, Request, request_for_new_rows
@@ -134,7 +134,7 @@ def _read(opened: Opened, request: Request) -> Predictions:
 def _probabilities(
     members: Sequence[Member],
     tables: Mapping[str, Table],
-    orders: Mapping[str, Any],
+    orders: Mapping[str, Indices],
     class_order: list[str],
     known: list[str],
     opened: Opened,

@@ -19,7 +19,7 @@ from linfuse.cli.arguments import parser
 from linfuse.companion.ledger import Claim, read_ledger, seed_verdicts
 from linfuse.companion.pins import read_pins
 from linfuse.companion.sources import chapters
-from linfuse.publish.parameters import select
+from linfuse.publish.parameters import select, split_name
 from linfuse.publish.scoreboard import count_changes, kinds_of_check
 from linfuse.store.files import read_index
 
@@ -180,7 +180,7 @@ def test_changed_criteria_are_counted_apart_from_added_runs():
 
 def test_no_note_sends_the_reader_to_the_chapter_that_shows_it():
     for name, claim in read_ledger().items():
-        number = claim.chapter.partition("-")[0].lstrip("0")
+        number, _ = split_name(claim.chapter)
         assert not re.search(rf"[Cc]hapter {number}\b", claim.note), name
 
 
