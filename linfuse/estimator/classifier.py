@@ -59,7 +59,8 @@ class WeightedAverageClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimat
 
         A member should not be tested on a copy of a row that it was trained on. So we keep all
         the copies of a row in one fold. We do this only if some class has over 5% duplicates,
-        and only if `cv` is a number or one of scikit-learn's k-fold or shuffle splitters.
+        and only if `cv` is a number or one of scikit-learn's k-fold or shuffle splitters. If
+        you pass `groups`, we do not look for copies, so give them the same group.
     n_jobs : int, optional
         Workers for fitting the members.
     use : str, optional
